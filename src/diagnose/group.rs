@@ -6,7 +6,7 @@ use super::threshold::matters;
 use super::warm_up::Proof;
 use super::{Diagnosis, Run, Signature};
 use crate::estimate::core_min;
-use crate::stats::ratio;
+use crate::stats::{PartitionWork, ratio};
 
 /// A JVM warms up in the first query, and a late executor in another; a third time is the data.
 const QUERIES_PAST_WARM_UP: u32 = 3;
@@ -19,6 +19,8 @@ pub struct Loss {
     /// The part of `lost_s` that is on a critical path.
     critical_s: f64,
     core_min: f64,
+    /// The time of the same work if every slot had an equal share.
+    even_s: f64,
 }
 
 /// The stages of one cause, summed.
@@ -30,7 +32,7 @@ pub struct Group {
     pub queries: u32,
     pub loss: Loss,
     leader_loss: Loss,
-    leader_rank: Option<(bool, bool, f64)>,
+    leader_rank: Option<(bool, bool, bool, f64)>,
     /// The time of the queries that have the cause.
     queries_s: f64,
     proof: Option<Proof>,
@@ -76,13 +78,16 @@ impl Groups {
             self.all.extend((id == fresh).then(Group::default));
             let is_critical = critical.binary_search(&diagnosis.stage).is_ok();
             let (group, loss) = (&mut self.all[id], Loss::of(run, diagnosis, is_critical));
-            let rank = Some((membership.is_named, is_critical, loss.lost_s));
+            // A stage of one task that repeats a hot one shows nothing of what a remedy would do.
+            let has_peers = run.width(diagnosis.stage) > 1;
+            let rank = Some((membership.is_named, has_peers, is_critical, loss.lost_s));
             if group.stages == 0 || rank > group.leader_rank {
                 (group.leader, group.leader_rank, group.leader_loss) = ((query, at), rank, loss);
             }
             group.stages += 1;
             group.loss.critical_s += loss.critical_s;
             group.loss.core_min += loss.core_min;
+            group.loss.even_s += loss.even_s;
             group.proof = group.proof.max(Some(diagnosis.proof()));
             group.is_untimed |= diagnosis.evidence.lost_s.is_none();
             let [on_path, beside] = here.entry(id).or_default();
@@ -110,11 +115,13 @@ impl Groups {
 impl Loss {
     fn of(run: &Run, diagnosis: &Diagnosis, is_critical: bool) -> Self {
         let (stage, lost_s) = (diagnosis.stage, diagnosis.evidence.lost_s.unwrap_or(0.0));
+        let task_s = run.work(stage).partitions.iter().map(PartitionWork::seconds).sum();
         Self {
             lost_s,
             waited_s: diagnosis.evidence.waited_s.unwrap_or(0.0),
             critical_s: if is_critical { lost_s } else { 0.0 },
             core_min: core_min(run.stage(stage), run.work(stage)).unwrap_or(0.0),
+            even_s: ratio(task_s, run.parallel_tasks().unwrap_or(0).into()).unwrap_or(0.0),
         }
     }
 }
@@ -133,7 +140,13 @@ impl Group {
         ratio(self.loss.critical_s, self.leader_loss.critical_s).unwrap_or(1.0)
     }
 
-    /// The same for the cost.
+    /// The least time that its stages take on their slots once `saved_core_min` of their work is gone.
+    pub fn least_s(&self, saved_core_min: f64) -> f64 {
+        let saved = ratio(saved_core_min, self.loss.core_min).unwrap_or(0.0);
+        self.loss.even_s * (1.0 - saved).max(0.0)
+    }
+
+    /// How many times the leader's saving of cost a cure of every stage gives.
     pub fn cost_factor(&self) -> f64 {
         ratio(self.loss.core_min, self.leader_loss.core_min).unwrap_or(1.0)
     }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::{Cause, Diagnosis, Evidence, Run};
 use crate::profile::StageIndex;
-use crate::stats::rounded;
 
 /// The stages of one task that read the same rows of the same shuffles as a hot task did.
 pub(super) fn reruns(run: &Run, diagnoses: &[Diagnosis]) -> Vec<Diagnosis> {
@@ -20,9 +19,8 @@ pub(super) fn reruns(run: &Run, diagnoses: &[Diagnosis]) -> Vec<Diagnosis> {
     let rerun = |stage| {
         let first = hot.get(&input(stage, 0)?)?;
         let mut evidence = Evidence::of(run, stage, &[0], first.evidence.measure);
-        // One task has nothing to be compared with, so it loses what it lost among the others.
-        let share = (evidence.slowest.duration_s? / first.evidence.slowest.duration_s?).min(1.0);
-        evidence.lost_s = first.evidence.lost_s.map(|lost_s| rounded(lost_s * share));
+        // An ordinary partition is not worked on again, so all of this stage's time is lost.
+        evidence.lost_s = evidence.slowest.duration_s;
         evidence.waited_s = evidence.lost_s;
         Some(Diagnosis::new(stage, first.cause, vec![0], evidence))
     };

@@ -1,6 +1,8 @@
 //! What a change to one stage would save: a cost model of its tasks, and a replay of the query.
 
+mod change;
 mod cost;
+mod drained;
 mod effect;
 mod saving;
 mod scenario;

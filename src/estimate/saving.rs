@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::effect::{Drained, Effect, SkewedStage};
+use super::drained::Drained;
+use super::effect::{Effect, SkewedStage};
 use super::scenario::Scenario;
 use super::schedule::{Schedule, Step};
-use crate::stats::{rounded, total};
+use crate::stats::{ratio, rounded, total};
 
 /// The most hashings to try: enough to see good and bad luck on a small stage.
 const MOST_TRIALS: usize = 21;
@@ -44,15 +45,15 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// The saving of several like stages, from that of one, in a run that took `whole_s`.
-    pub(crate) fn repeated(self, wall_factor: f64, cost_factor: f64, whole_s: f64) -> Self {
+    /// The saving of several like stages, from that of one, where `most_s` is all there is to save.
+    pub(crate) fn repeated(self, wall_factor: f64, cost_factor: f64, most_s: f64) -> Self {
         let scaled = |range: Range, factor: f64, most: f64| {
             let [low, expected, high] =
                 [range.low, range.expected, range.high].map(|it| rounded((it * factor).min(most)));
             Range { low, expected, high }
         };
         Self {
-            wall_s: scaled(self.wall_s, wall_factor, whole_s),
+            wall_s: scaled(self.wall_s, wall_factor, most_s),
             core_min: scaled(self.core_min, cost_factor, f64::MAX),
             gb_min: self.gb_min.map(|range| scaled(range, cost_factor, f64::MAX)),
             idle_core_min: self.idle_core_min.map(|minutes| rounded(minutes * wall_factor)),
@@ -80,7 +81,9 @@ impl Schedule {
         wall_s: f64,
         held_cores: Option<f64>,
     ) -> Option<Saving> {
-        let drained = Drained::of(skewed)?;
+        let [good, ordinary, bad] =
+            Scenario::three(skewed.work.coverage).map(|luck| Drained::of(skewed, self, luck));
+        let drained = [good?, ordinary?, bad?];
         let task_count: usize = self.steps.iter().map(|step| step.items.len()).sum();
         let trials = match effect {
             Effect::Rehash { salts: Some(_), .. } | Effect::RehashTwice { .. } => {
@@ -89,19 +92,16 @@ impl Schedule {
             _ => 1,
         };
         let before_s = self.replay();
-        let scenarios = Scenario::three(skewed.work.coverage);
+        // The slices of a pipeline can overlap on one segment, and do so no better afterwards.
+        let overlap = ratio(before_s, self.even_s()).unwrap_or(1.0).min(1.0);
         let mut seeds: Vec<u64> = (0..trials as u64).collect();
         seeds.sort_by_cached_key(|&seed| {
-            (drained.apply(self, effect, scenarios[1], seed).replay() * MICROSECONDS) as u64
+            (drained[1].apply(self, effect, seed).replay() * MICROSECONDS) as u64
         });
-        let [good, ordinary, bad] = scenarios.map(|scenario| {
-            let after = drained.apply(
-                self,
-                effect,
-                scenario,
-                seeds[(scenario.luck * trials as f64) as usize],
-            );
-            let after_s = after.replay();
+        let [good, ordinary, bad] = drained.map(|drained| {
+            let seed = seeds[(drained.scenario.luck * trials as f64) as usize];
+            let after = drained.apply(self, effect, seed);
+            let after_s = after.replay().max(after.even_s() * overlap);
             let saved =
                 |rate: fn(&Step) -> Option<f64>| Some(self.minutes(rate)? - after.minutes(rate)?);
             // A replay that runs longer than the query did must not promise more than there is.

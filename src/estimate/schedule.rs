@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::profile::graph::{reachable, reversed};
-use crate::profile::{Capacity, Flow, Query, StageIndex};
-use crate::stats::{PartitionWork, StageWork, largest, smallest};
+use crate::profile::{Capacity, Flow, Query, StageIndex, TimeSplit};
+use crate::stats::{PartitionWork, StageWork, largest, ratio, smallest};
 
 /// A task to replay.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -35,6 +35,7 @@ pub(super) struct Step {
     pub overlap: Option<(f64, f64)>,
     pub cores: f64,
     pub gb: Option<f64>,
+    pub split: TimeSplit,
 }
 
 impl Step {
@@ -53,6 +54,8 @@ pub struct Schedule {
     /// One for each stage, in the query's order; a remedy may add more.
     pub(super) steps: Vec<Step>,
     pub(super) slots: Option<u32>,
+    /// How many processes share the work of a pipeline.
+    segments: Option<u32>,
     /// What follows the last stage, such as committing the output.
     closing_s: f64,
 }
@@ -60,7 +63,9 @@ pub struct Schedule {
 impl Schedule {
     /// The query as it ran. `works` has one entry for each of its stages.
     pub fn of(query: &Query, works: &[StageWork]) -> Self {
-        let pipelined = matches!(query.capacity, Capacity::Segments(_))
+        let segments =
+            if let Capacity::Segments(count) = query.capacity { Some(count) } else { None };
+        let pipelined = segments.is_some()
             || query
                 .stages
                 .iter()
@@ -93,6 +98,7 @@ impl Schedule {
                 overlap: None,
                 cores: stage.cores_per_task.unwrap_or(1.0),
                 gb: stage.gb_per_task,
+                split: stage.time_split,
             };
             if pipelined {
                 step.overlap =
@@ -100,8 +106,12 @@ impl Schedule {
             }
             step
         });
-        let mut schedule =
-            Self { steps: steps.collect(), slots: usable_slots(query, works), closing_s: 0.0 };
+        let mut schedule = Self {
+            steps: steps.collect(),
+            slots: usable_slots(query, works),
+            segments,
+            closing_s: 0.0,
+        };
         let last_end_s = largest(ends.iter().flatten().map(|end| end - origin_s))
             .unwrap_or_else(|| schedule.replay());
         schedule.closing_s = query.wall_s.map_or(0.0, |wall_s| (wall_s - last_end_s).max(0.0));
@@ -116,6 +126,12 @@ impl Schedule {
     /// The query's time.
     pub fn replay(&self) -> f64 {
         largest(self.ends()).unwrap_or(0.0) + self.closing_s
+    }
+
+    /// The query's time if all its work were shared evenly between its slots or segments.
+    pub(super) fn even_s(&self) -> f64 {
+        let task_s = self.steps.iter().map(Step::task_seconds).sum();
+        ratio(task_s, self.slots.or(self.segments).unwrap_or(0).into()).unwrap_or(0.0)
     }
 
     /// How much sooner the query would end if a stage's partitions, by position, took these times.
@@ -193,15 +209,17 @@ impl Schedule {
         ends
     }
 
-    /// Puts a step between `at` and everything that waits for it.
-    pub(super) fn insert_after(&mut self, at: usize, step: Step) {
+    /// Puts a step of these tasks between `at` and everything that waits for it.
+    pub(super) fn insert_after(&mut self, at: usize, items: Vec<Item>) {
         let added = self.steps.len();
         self.steps
             .iter_mut()
             .flat_map(|step| &mut step.after)
             .filter(|from| **from == at)
             .for_each(|from| *from = added);
-        self.steps.push(Step { after: vec![at], ..step });
+        let first = &self.steps[at];
+        let overlap = first.overlap.map(|_| (0.0, 0.0));
+        self.steps.push(Step { after: vec![at], items: items.into(), overlap, ..first.clone() });
     }
 
     /// Whether `later` is `earlier`, or waits for it, directly or not.

@@ -29,7 +29,9 @@ pub use operator::{
 };
 pub use origin::Origin;
 pub(crate) use size::size_in_bytes;
-pub use stage::{Edge, Flow, Memory, SizedBy, Source, Spread, Stage, StageIndex, Summary};
+pub use stage::{
+    Edge, Flow, Memory, SizedBy, Source, Spread, Stage, StageIndex, Summary, TimeSplit,
+};
 pub use status::{Failure, JobStatus};
 pub use table::TableColumns;
 pub(crate) use table::{bare_table_name, same_table};

@@ -107,6 +107,21 @@ pub struct Memory {
     pub spilling_tasks: Option<u32>,
 }
 
+/// What parts of a stage's work took, in seconds summed over its tasks.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct TimeSplit {
+    /// Sorting. `None` if the stage has no sort that the export times.
+    pub sort_s: Option<f32>,
+    /// Filling an aggregate's hash table, with whatever makes its rows.
+    pub aggregate_s: Option<f32>,
+    /// Reading tables.
+    pub scan_s: Option<f32>,
+    /// Writing a shuffle's files.
+    pub shuffle_write_s: Option<f32>,
+    /// Reading a join's other side into a hash table.
+    pub hash_build_s: Option<f32>,
+}
+
 /// Tasks that run the same operators over different partitions.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stage {
@@ -148,6 +163,8 @@ pub struct Stage {
     pub gb_per_task: Option<f64>,
     /// The memory that its tasks used, and their spills.
     pub memory: Memory,
+    /// What its tasks spent their time on.
+    pub time_split: TimeSplit,
 }
 
 impl Stage {

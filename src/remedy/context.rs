@@ -8,6 +8,7 @@ use crate::profile::{
     Api, Engine, Operator, OperatorKind, Partitioning, Shuffle, SizedBy, Stage, StageIndex, Version,
 };
 use crate::sql::Script;
+use crate::stats::Measure;
 
 /// With this many pieces for each task's worth of hot rows, hashing leaves the tasks within about
 /// a third of each other.
@@ -164,7 +165,18 @@ impl Context<'_> {
         prime_from(pieces.next_power_of_two())
     }
 
+    /// Whether a later operator of the stage relies on this one's key being in one task. After a
+    /// salt it needs a shuffle of its own.
+    fn key_is_reused(&self) -> bool {
+        let from = self.diagnosis.blame.operator.and_then(|at| self.stage().operators.get(at..));
+        let Some([operator, later @ ..]) = from else { return false };
+        let Some(key) = operator.key.as_ref().filter(|key| !key.is_empty()) else { return false };
+        let mut keys = later.iter().filter(|it| !it.broadcast).filter_map(|it| it.key.as_ref());
+        keys.any(|other| key.iter().all(|column| other.contains(column)))
+    }
+
     pub(super) fn rehash(&self, second_stage: bool) -> Effect {
+        let second_stage = second_stage || self.key_is_reused();
         Effect::Rehash { salts: Some(self.salts()), second_stage, copied_rows: 0.0 }
     }
 
@@ -204,11 +216,18 @@ impl Context<'_> {
 
     pub(super) fn saving(&self, effect: Effect, only_heaviest: Option<f64>) -> Option<Saving> {
         let slow = &self.diagnosis.slow_partitions;
+        let measure = self.diagnosis.evidence.measure?;
+        let hot_input = self.heavy_shuffle().and_then(|shuffle| match measure {
+            Measure::Rows => shuffle.rows.total,
+            Measure::Bytes => shuffle.bytes.total,
+            Measure::OutputRows => None,
+        });
         let skewed = SkewedStage {
             stage: self.diagnosis.stage,
             work: self.run.work(self.diagnosis.stage),
             hot: if only_heaviest.is_some() { slow.get(..1)? } else { slow },
-            measure: self.diagnosis.evidence.measure?,
+            measure,
+            hot_input,
             moves: only_heaviest.unwrap_or(1.0),
             sender: self.sender(),
             repacked_from: self.stage().repacked_from,

@@ -97,7 +97,9 @@ impl Led {
         finding.recoverable_s = finding.recoverable_s.map(|s| within(s * group.wall_factor()));
         for remedy in &mut finding.remedies {
             for saving in remedy.saving.iter_mut().chain(&mut remedy.saving_without_keys) {
-                *saving = saving.repeated(group.wall_factor(), group.cost_factor(), whole_s);
+                let least_s = group.least_s(saving.core_min.high * group.cost_factor());
+                let most_s = (whole_s - least_s).max(0.0);
+                *saving = saving.repeated(group.wall_factor(), group.cost_factor(), most_s);
             }
         }
         finding.repeats =

@@ -10,7 +10,7 @@ use super::slice::{Slice, Slices};
 use super::work::Measured;
 use crate::profile::graph::reachable;
 use crate::profile::{
-    Capacity, Caveat, Edge, Flow, Memory, Query, Source, Stage, StageIndex, Task,
+    Capacity, Caveat, Edge, Flow, Memory, Query, Source, Stage, StageIndex, Task, TimeSplit,
 };
 
 /// What 4 and 5 hash a NULL to, before taking the remainder.
@@ -56,6 +56,29 @@ pub fn query(plan: &Plan, caveats: &mut Vec<Caveat>) -> Query {
         settings: optimizer.into_iter().collect(),
         stages,
         ..Query::default()
+    }
+}
+
+/// A node shows the time of its fullest segment, and the others are taken to work at that pace.
+fn time_split(measured: &Measured, slice: &Slice) -> TimeSplit {
+    let Measured { plan, rows, .. } = *measured;
+    let total_s = |role: Role| {
+        let own_s = |&at: &usize| {
+            let rows = rows[at].filter(|_| plan.nodes[at].role == role)?;
+            // Whoever builds a hash table also scans the table that goes into it.
+            let below = plan.inputs(at).map(|at| &plan.nodes[at]);
+            let below = below.filter(|node| (role, node.role) != (Role::Hash, Role::Scan));
+            let own_s = plan.nodes[at].time_s()? - below.filter_map(Node::time_s).sum::<f64>();
+            Some((own_s.max(0.0) * rows.total / rows.max.max(1.0)) as f32)
+        };
+        slice.nodes.iter().filter_map(own_s).reduce(|sum, seconds| sum + seconds)
+    };
+    TimeSplit {
+        sort_s: total_s(Role::Sort),
+        aggregate_s: total_s(Role::Aggregate),
+        scan_s: total_s(Role::Scan),
+        shuffle_write_s: None,
+        hash_build_s: total_s(Role::Hash),
     }
 }
 
@@ -120,6 +143,7 @@ fn stage(
         tables,
         partitioned_tables: nodes().filter_map(partitioned_table).map(Into::into).collect(),
         memory,
+        time_split: time_split(measured, slice),
         ..Stage::default()
     }
 }

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use super::attempt::Attempt;
 use super::lenient::{self, Count};
 use super::lineage::Lineage;
-use super::metric::Readings;
+use super::metric::StageTotals;
 use super::plan::{CreatedTable, Plan};
 use super::settings::Properties;
 use crate::read::limits::Limit;
@@ -163,7 +163,7 @@ pub struct StageInfo {
     #[serde(rename = "Failure Reason")]
     pub failure: Option<IgnoredAny>,
     #[serde(rename = "Accumulables", default)]
-    pub readings: Readings,
+    pub totals: StageTotals,
 }
 
 /// The start of a SQL execution, a new plan for it, or its end.

@@ -56,6 +56,7 @@ pub fn stages(logs: &[(u32, StageLog)], plans: &Plans) -> Vec<Stage> {
             width: log.width,
 
             memory: log.memory(),
+            time_split: log.time_split,
             ..Stage::default()
         };
         let mut upstream = earlier.parents(index);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
 use super::lenient::{Count, Text};
-use crate::profile::Spread;
+use crate::profile::{Spread, TimeSplit};
 
 /// The id of an accumulator, which is unique in its application.
 pub type MetricId = u64;
@@ -56,7 +56,7 @@ pub struct Reading {
     pub update: Option<u64>,
 }
 
-/// The known metrics in a task's or stage's accumulables, or in a plan node's metrics.
+/// The known metrics in a task's accumulables, or in a plan node's metrics.
 #[derive(Debug, Default, PartialEq)]
 pub struct Readings(pub Vec<Reading>);
 
@@ -90,6 +90,49 @@ impl<'de> Visitor<'de> for Readings {
             }
         }
         Ok(self)
+    }
+}
+
+/// One of a completed stage's accumulators, with its sum over the tasks.
+#[derive(Deserialize)]
+struct Total<'a> {
+    #[serde(rename = "ID", default)]
+    id: Count,
+    #[serde(rename = "Name", default, borrow)]
+    name: Text<'a>,
+    #[serde(rename = "Value", default)]
+    value: Count,
+}
+
+/// What a stage's accumulators tell: which known metrics it reported, and where its time went.
+#[derive(Debug, Default, PartialEq)]
+pub struct StageTotals {
+    pub metrics: Vec<MetricId>,
+    pub time_split: TimeSplit,
+}
+
+impl<'de> Deserialize<'de> for StageTotals {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const MILLISECOND: f32 = 1e-3;
+        const NANOSECOND: f32 = 1e-9;
+        let mut totals = Self::default();
+        for Total { id, name, value } in Vec::deserialize(deserializer)? {
+            totals.metrics.extend(Metric::named(&name.0).and(id.get()));
+            let split = &mut totals.time_split;
+            let (part, unit_s) = match name.0.trim_end_matches(" total (min, med, max)") {
+                "sort time" => (&mut split.sort_s, MILLISECOND),
+                "time in aggregation build" | "aggregate time" => {
+                    (&mut split.aggregate_s, MILLISECOND)
+                }
+                "scan time" => (&mut split.scan_s, MILLISECOND),
+                "internal.metrics.shuffle.write.writeTime" => {
+                    (&mut split.shuffle_write_s, NANOSECOND)
+                }
+                _ => continue,
+            };
+            *part.get_or_insert(0.0) += value.or_zero() as f32 * unit_s;
+        }
+        Ok(totals)
     }
 }
 

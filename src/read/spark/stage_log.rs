@@ -7,7 +7,7 @@ use super::event::StageInfo;
 use super::lineage::Lineage;
 use super::metric::{MetricId, Reading, Tally};
 use super::{Millis, seconds};
-use crate::profile::{Memory, Spread, Task, TaskStatus};
+use crate::profile::{Memory, Spread, Task, TaskStatus, TimeSplit};
 
 /// Bounds the list of missing partitions by the tasks seen, not by a number that the log claims.
 const RERUN_FACTOR: usize = 1000;
@@ -36,6 +36,7 @@ pub struct StageLog {
     pub written_rows: Tally,
     pub written_bytes: Tally,
     pub reads_input: bool,
+    pub time_split: TimeSplit,
     peak_memory: Tally,
     done: FxHashSet<u32>,
     /// Attempts, by partition and start, that succeeded and then lost their output.
@@ -76,8 +77,12 @@ impl StageLog {
         self.submitted = self.submitted.or(info.submitted.moment());
         self.last_attempt = self.last_attempt.max(info.attempt);
         (self.name, self.parents, self.lineage) = (info.name, info.parents, info.lineage);
-        for reading in info.readings.0 {
-            self.metrics.entry(reading.id).or_default();
+        for id in info.totals.metrics {
+            self.metrics.entry(id).or_default();
+        }
+        // A later attempt runs only the missing partitions.
+        if info.attempt == 0 {
+            self.time_split = info.totals.time_split;
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::rerun::is_rerun;
 use super::threshold::matters;
 use super::warm_up::Proof;
 use super::{Diagnosis, Run, Signature};
@@ -31,6 +32,8 @@ pub struct Group {
     pub stages: u32,
     pub queries: u32,
     pub loss: Loss,
+    /// The part of `loss` in stages that only repeat a hot task, and go with it.
+    reruns: Loss,
     leader_loss: Loss,
     leader_rank: Option<(bool, bool, bool, f64)>,
     /// The time of the queries that have the cause.
@@ -78,16 +81,20 @@ impl Groups {
             self.all.extend((id == fresh).then(Group::default));
             let is_critical = critical.binary_search(&diagnosis.stage).is_ok();
             let (group, loss) = (&mut self.all[id], Loss::of(run, diagnosis, is_critical));
-            // A stage of one task that repeats a hot one shows nothing of what a remedy would do.
-            let has_peers = run.width(diagnosis.stage) > 1;
-            let rank = Some((membership.is_named, has_peers, is_critical, loss.lost_s));
+            let is_rerun = is_rerun(run, diagnosis);
+            let rank = Some((membership.is_named, !is_rerun, is_critical, loss.lost_s));
             if group.stages == 0 || rank > group.leader_rank {
                 (group.leader, group.leader_rank, group.leader_loss) = ((query, at), rank, loss);
             }
             group.stages += 1;
             group.loss.critical_s += loss.critical_s;
             group.loss.core_min += loss.core_min;
-            group.loss.even_s += loss.even_s;
+            if is_rerun {
+                group.reruns.critical_s += loss.critical_s;
+                group.reruns.core_min += loss.core_min;
+            } else {
+                group.loss.even_s += loss.even_s;
+            }
             group.proof = group.proof.max(Some(diagnosis.proof()));
             group.is_untimed |= diagnosis.evidence.lost_s.is_none();
             let [on_path, beside] = here.entry(id).or_default();
@@ -135,19 +142,29 @@ impl Group {
             || (self.proof >= Some(needed) && matters(self.loss.lost_s, self.queries_s, job_s))
     }
 
-    /// How many times the leader's saving of wall time a cure of every stage gives.
-    pub fn wall_factor(&self) -> f64 {
-        ratio(self.loss.critical_s, self.leader_loss.critical_s).unwrap_or(1.0)
+    /// The time that a cure of every stage saves, if that of the leader alone saves `leader_s`.
+    pub fn wall_saved_s(&self, leader_s: f64) -> f64 {
+        self.saved(leader_s, |loss| loss.critical_s)
     }
 
-    /// The least time that its stages take on their slots once `saved_core_min` of their work is gone.
-    pub fn least_s(&self, saved_core_min: f64) -> f64 {
-        let saved = ratio(saved_core_min, self.loss.core_min).unwrap_or(0.0);
+    /// The same for the cost.
+    pub fn core_saved_min(&self, leader_min: f64) -> f64 {
+        self.saved(leader_min, |loss| loss.core_min)
+    }
+
+    /// How many times the leader's work the stages have, apart from reruns.
+    pub fn cost_factor(&self) -> f64 {
+        self.core_saved_min(1.0) - self.reruns.core_min
+    }
+
+    /// The least time that its stages take on their slots, if the leader's work shrinks by `leader_min`.
+    pub fn least_s(&self, leader_min: f64) -> f64 {
+        let saved = ratio(leader_min, self.leader_loss.core_min).unwrap_or(0.0);
         self.loss.even_s * (1.0 - saved).max(0.0)
     }
 
-    /// How many times the leader's saving of cost a cure of every stage gives.
-    pub fn cost_factor(&self) -> f64 {
-        ratio(self.loss.core_min, self.leader_loss.core_min).unwrap_or(1.0)
+    fn saved(&self, by_leader: f64, part: fn(&Loss) -> f64) -> f64 {
+        let like_leader = part(&self.loss) - part(&self.reruns);
+        by_leader * ratio(like_leader, part(&self.leader_loss)).unwrap_or(1.0) + part(&self.reruns)
     }
 }

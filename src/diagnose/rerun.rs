@@ -29,3 +29,9 @@ pub(super) fn reruns(run: &Run, diagnoses: &[Diagnosis]) -> Vec<Diagnosis> {
     };
     run.stage_indexes().filter(is_lone).filter_map(rerun).collect()
 }
+
+/// Whether a diagnosis is one of [`reruns`]: no other stage of one task has a key to blame.
+pub(super) fn is_rerun(run: &Run, diagnosis: &Diagnosis) -> bool {
+    run.width(diagnosis.stage) == 1
+        && matches!(diagnosis.cause, Cause::HotKey | Cause::NullKey | Cause::LowCardinality)
+}

@@ -31,6 +31,14 @@ pub struct Range {
     pub high: f64,
 }
 
+impl Range {
+    /// The range of a figure that grows with this one.
+    pub(crate) fn map(self, figure: impl Fn(f64) -> f64) -> Self {
+        let [low, expected, high] = [self.low, self.expected, self.high].map(|it| rounded(figure(it)));
+        Self { low, expected, high }
+    }
+}
+
 /// What a remedy saves, for the whole query.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Saving {
@@ -45,20 +53,7 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// The saving of several like stages, from that of one, where `most_s` is all there is to save.
-    pub(crate) fn repeated(self, wall_factor: f64, cost_factor: f64, most_s: f64) -> Self {
-        let scaled = |range: Range, factor: f64, most: f64| {
-            let [low, expected, high] =
-                [range.low, range.expected, range.high].map(|it| rounded((it * factor).min(most)));
-            Range { low, expected, high }
-        };
-        Self {
-            wall_s: scaled(self.wall_s, wall_factor, most_s),
-            core_min: scaled(self.core_min, cost_factor, f64::MAX),
-            gb_min: self.gb_min.map(|range| scaled(range, cost_factor, f64::MAX)),
-            idle_core_min: self.idle_core_min.map(|minutes| rounded(minutes * wall_factor)),
-        }
-    }
+    
 
     /// What `replay` makes of the effect, with a low end at which the salt has only a few values.
     pub(crate) fn with_doubtful_salt(

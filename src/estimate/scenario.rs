@@ -29,7 +29,7 @@ impl Scenario {
             Coverage::Summary => [0.8, 1.0, 1.2],
             Coverage::Partial | Coverage::Quartiles => [0.75, 1.0, 1.25],
             // That task had its host to itself for most of its time, and will have to share it.
-            Coverage::BusiestOnly | Coverage::Unmeasured => [0.85, 1.0, 1.35],
+            Coverage::BusiestOnly | Coverage::Unmeasured => [0.85, 1.05, 1.35],
         };
         [
             Self {

@@ -1,8 +1,8 @@
 //! The cost model, each effect and the replay, against sums worked out by hand.
 
-use super::cost::CostModel;
+use super::cost::{CostModel, Sort};
 use super::{Effect, Range, Saving, Schedule, SkewedStage, core_min, gb_min};
-use crate::profile::{Capacity, Edge, Flow, Query, Source, Stage, StageIndex, Task};
+use crate::profile::{Capacity, Edge, Flow, Query, Source, Stage, StageIndex, Task, TimeSplit};
 use crate::stats::{Measure, StageWork, rounded};
 
 /// A stage of tasks given as `(start, seconds, rows)`.
@@ -33,20 +33,26 @@ fn hot_stage() -> Stage {
     stage(&[(10.0, 92.0, 900), (10.0, 12.0, 100), (10.0, 12.0, 100), (10.0, 12.0, 100)])
 }
 
+/// The second stage of a query, whose first task is hot.
+fn skewed(work: &StageWork) -> SkewedStage<'_> {
+SkewedStage {
+        stage: StageIndex(1),
+        work,
+        hot: &[0],
+        measure: Measure::Rows,
+        hot_input: None,
+ moves: 1.0,
+        sender: Some(StageIndex(0)),
+        repacked_from: None,
+    }
+}
+
 /// The saving on `receiver`, which follows a scan by four tasks of 10 s and 300 rows each.
 fn saving_on(receiver: Stage, effect: Effect, adjust: fn(&mut SkewedStage)) -> Saving {
     let wall_s = receiver.tasks[0].end_s().unwrap();
     let stages = vec![stage(&[(0.0, 10.0, 300); 4]), after_first(Flow::Barrier, receiver)];
     let (schedule, works) = schedule(Capacity::OnDemand, wall_s, stages);
-    let mut skewed = SkewedStage {
-        stage: StageIndex(1),
-        work: &works[1],
-        hot: &[0],
-        measure: Measure::Rows,
-        moves: 1.0,
-        sender: Some(StageIndex(0)),
-        repacked_from: None,
-    };
+    let mut skewed = skewed(&works[1]);
     adjust(&mut skewed);
     schedule.saving(skewed, effect, wall_s, Some(4.0)).unwrap()
 }
@@ -61,25 +67,70 @@ fn rehash(salts: Option<u32>, second_stage: bool, copied_rows: f64) -> Effect {
     Effect::Rehash { salts, second_stage, copied_rows }
 }
 
+/// The model of tasks given as `(rows, seconds)`, of which the first is hot.
+fn fit(tasks: &[(f64, f64)], sort_s: Option<f64>) -> Option<CostModel> {
+    let sort = Sort { total_s: sort_s, rows_per_unit: 1.0, growth: 1.0, scale: 0.0 };
+    CostModel::fit(&tasks.iter().copied().map(Some).collect::<Vec<_>>(), &[0], sort)
+}
+
 #[test]
 fn the_cost_model_is_a_line_through_the_ordinary_and_the_hot_tasks() {
     // (92 - 12) s over (900 - 100) rows is 0.1 s a row, which leaves 2 s of the 12.
-    let model = CostModel::fit(&StageWork::of(&hot_stage()), &[0], Measure::Rows).unwrap();
+    let model = fit(&[(900.0, 92.0), (100.0, 12.0)], None).unwrap();
     assert_eq!([model.fixed_s(), model.seconds(300.0)].map(rounded), [2.0, 32.0]);
 }
 
 #[test]
 fn the_cost_model_is_a_curve_where_hot_rows_cost_more_each() {
     // Ten times the rows take a hundred times as long, so twice the rows take four times.
-    let work = StageWork::of(&stage(&[(0.0, 100.0, 1000), (0.0, 1.0, 100), (0.0, 1.0, 100)]));
-    let model = CostModel::fit(&work, &[0], Measure::Rows).unwrap();
+    let model = fit(&[(1000.0, 100.0), (100.0, 1.0), (100.0, 1.0)], None).unwrap();
     assert_eq!([model.fixed_s(), model.seconds(200.0)].map(rounded), [0.0, 4.0]);
 }
 
 #[test]
 fn no_cost_model_fits_where_the_slow_task_is_no_larger() {
-    let work = StageWork::of(&stage(&[(0.0, 100.0, 100), (0.0, 1.0, 100)]));
-    assert_eq!(CostModel::fit(&work, &[0], Measure::Rows), None);
+    assert_eq!(fit(&[(100.0, 100.0), (100.0, 1.0)], None), None);
+}
+
+#[test]
+fn a_smaller_sort_costs_less_for_each_row() {
+    // 256 and 16 rows take 2,048 and 64 comparisons of 1 s, and each row 1 s besides.
+    let model = fit(&[(256.0, 2304.0), (16.0, 80.0)], Some(2112.0)).unwrap();
+    assert_eq!([model.seconds(64.0), model.unsorted_s(64.0)].map(rounded), [448.0, 64.0]);
+}
+
+#[test]
+fn a_salt_makes_a_sort_compare_its_rows() {
+    // 64 rows take 384 comparisons of 0.5 s, but only in a stage that sorts.
+    let salted_s = |sort_s| fit(&[(256.0, 256.0), (16.0, 16.0)], sort_s).unwrap().salted_s(64.0, 0.5);
+    assert_eq!([salted_s(Some(0.0)), salted_s(None)], [256.0, 64.0]);
+}
+
+#[test]
+fn the_other_side_of_a_join_is_no_work_for_a_broadcast() {
+    // Each task has 20 rows of the other side, so 1,120 rows take 112 s: 8 s less than 1,200.
+    let bypass = Effect::Bypass { hot_only: false, second_scan: false };
+    let saving = saving_on(hot_stage(), bypass, |skewed| skewed.hot_input = Some(1120.0));
+    assert_eq!(saving.wall_s.expected, saved(bypass).0 + 2.0);
+}
+
+#[test]
+fn after_a_broadcast_each_task_builds_the_whole_hash_table() {
+    let time_split = TimeSplit { hash_build_s: Some(3.0), ..TimeSplit::default() };
+    let bypass = Effect::Bypass { hot_only: false, second_scan: false };
+    let saving = saving_on(Stage { time_split, ..hot_stage() }, bypass, |_| {});
+    assert_eq!(saving.wall_s.expected, saved(bypass).0 - 3.0);
+}
+
+#[test]
+fn the_branches_of_a_union_run_in_turn_in_a_pipeline() {
+    let receiver = stage(&[(0.0, 92.0, 900), (0.0, 12.0, 100), (0.0, 12.0, 100), (0.0, 12.0, 100)]);
+    let stages = vec![stage(&[(0.0, 10.0, 300); 4]), after_first(Flow::Pipeline, receiver)];
+    let (schedule, works) = schedule(Capacity::Segments(4), 92.0, stages);
+    let effect = Effect::Bypass { hot_only: true, second_scan: true };
+    let saving = schedule.saving(skewed(&works[1]), effect, 92.0, None).unwrap();
+    // Each segment has 12 s for the cold branch, 5 + 20 - 3.3 s for the hot one, and 6.7 s for the scan.
+    assert_eq!(saving.wall_s.expected, rounded(92.0 - 121.0 / 3.0));
 }
 
 #[test]
@@ -126,21 +177,21 @@ fn one_salt_moves_the_hot_rows_without_spreading_them() {
 
 #[test]
 fn an_engine_that_merges_partitions_packs_the_spread_rows_into_more_tasks() {
-    // Twelve tasks of the ordinary 100 rows: 12 + 12 s.
+    // Sixteen partitions of 75 rows, of which two exceed the ordinary 100: 12 + 9.5 s.
     let saving =
         saving_on(hot_stage(), rehash(None, false, 0.0), |skewed| skewed.repacked_from = Some(16));
-    assert_eq!(saving.wall_s.expected, 78.0);
+    assert_eq!(saving.wall_s.expected, 80.5);
 }
 
 #[test]
 fn rows_that_bypass_the_shuffle_are_worked_on_by_their_sender() {
     let bypass = |hot_only, second_scan| saved(Effect::Bypass { hot_only, second_scan });
-    // The scan's 40 task seconds lose half and gain 120 for all rows: 35 s a task, and no stage.
-    assert_eq!(bypass(false, false), (67.0, 28.0));
-    // For two thirds of the rows, 40 - 13.3 + 80 task seconds: 26.7 s, then the stage's 12 s.
-    assert_eq!(bypass(true, false), (63.3333, 13.3));
-    // A second scan of 40 task seconds feeds the stage (10 + 12 s) beside those 26.7 s.
-    assert_eq!(bypass(true, true), (75.3333, -26.7));
+    // The scan's 40 task seconds lose 20 and gain 120 - 20 for all rows: 30 s a task, and no stage.
+    assert_eq!(bypass(false, false), (72.0, 48.0));
+    // For two thirds of the rows, 40 - 13.3 + 80 - 13.3 task seconds: 23.3 s, then the stage's 12 s.
+    assert_eq!(bypass(true, false), (66.6667, 26.7));
+    // The scan takes 6.7 s for the cold rows. The stage then runs it again, in 20 + 66.7 task seconds.
+    assert_eq!(bypass(true, true), (73.6667, 6.7));
 }
 
 #[test]

@@ -14,6 +14,9 @@ use crate::stats::Measure;
 /// a third of each other.
 const PIECES_PER_TASK: f64 = 8.0;
 
+/// Where a piece costs nothing, this many leave the tasks within about a tenth of each other.
+const FREE_PIECES_PER_TASK: f64 = 64.0;
+
 /// More salts than engines have reducers spread nothing further.
 const MOST_SALTS: f64 = 4096.0;
 
@@ -158,10 +161,15 @@ impl Context<'_> {
         bytes_of(self.light_shuffle()?)
     }
 
+    /// The salts of a remedy that pays for each one, with copied rows, kept rows or files.
     pub(super) fn salts(&self) -> u32 {
+        self.salts_for(PIECES_PER_TASK)
+    }
+
+    fn salts_for(&self, pieces_per_task: f64) -> u32 {
         let partitions = self.stage().repacked_from.unwrap_or(self.diagnosis.evidence.tasks);
         let tasks_worth = self.diagnosis.hot_load(self.run).unwrap_or(1.0) * f64::from(partitions);
-        let pieces = (tasks_worth.max(1.0) * PIECES_PER_TASK).min(MOST_SALTS) as u32;
+        let pieces = (tasks_worth.max(1.0) * pieces_per_task).min(MOST_SALTS) as u32;
         prime_from(pieces.next_power_of_two())
     }
 
@@ -178,6 +186,12 @@ impl Context<'_> {
     pub(super) fn rehash(&self, second_stage: bool) -> Effect {
         let second_stage = second_stage || self.key_is_reused();
         Effect::Rehash { salts: Some(self.salts()), second_stage, copied_rows: 0.0 }
+    }
+
+    /// The same for a remedy that pays nothing for more salts.
+    pub(super) fn rehash_finely(&self) -> Effect {
+        let salts = Some(self.salts_for(FREE_PIECES_PER_TASK));
+        Effect::Rehash { salts, second_stage: self.key_is_reused(), copied_rows: 0.0 }
     }
 
     /// The query's tables, where a remedy may alter one.

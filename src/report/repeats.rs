@@ -94,12 +94,14 @@ impl Led {
         finding.evidence.lost_s = Some(within(group.loss.lost_s));
         finding.evidence.waited_s = Some(within(group.loss.waited_s));
         finding.query_share = ratio(group.loss.waited_s.min(whole_s), whole_s).map(rounded);
-        finding.recoverable_s = finding.recoverable_s.map(|s| within(s * group.wall_factor()));
+        finding.recoverable_s = finding.recoverable_s.map(|s| within(group.wall_saved_s(s)));
         for remedy in &mut finding.remedies {
             for saving in remedy.saving.iter_mut().chain(&mut remedy.saving_without_keys) {
-                let least_s = group.least_s(saving.core_min.high * group.cost_factor());
-                let most_s = (whole_s - least_s).max(0.0);
-                *saving = saving.repeated(group.wall_factor(), group.cost_factor(), most_s);
+                let most_s = (whole_s - group.least_s(saving.core_min.high)).max(0.0);
+                saving.wall_s = saving.wall_s.map(|s| group.wall_saved_s(s).min(most_s));
+                saving.core_min = saving.core_min.map(|minutes| group.core_saved_min(minutes));
+                saving.gb_min = saving.gb_min.map(|it| it.map(|gb| gb * group.cost_factor()));
+                saving.idle_core_min = saving.idle_core_min.map(|it| rounded(it * group.cost_factor()));
             }
         }
         finding.repeats =

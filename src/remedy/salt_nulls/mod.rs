@@ -16,7 +16,7 @@ pub(super) const DEFINITION: Definition = Definition {
 };
 
 fn propose(context: &Context) -> Option<Proposal> {
-    Proposal::new(context.rehash(false)).for_missing_keys(context)
+    Proposal::new(context.rehash_finely()).for_missing_keys(context)
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {

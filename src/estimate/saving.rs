@@ -34,7 +34,8 @@ pub struct Range {
 impl Range {
     /// The range of a figure that grows with this one.
     pub(crate) fn map(self, figure: impl Fn(f64) -> f64) -> Self {
-        let [low, expected, high] = [self.low, self.expected, self.high].map(|it| rounded(figure(it)));
+        let [low, expected, high] =
+            [self.low, self.expected, self.high].map(|it| rounded(figure(it)));
         Self { low, expected, high }
     }
 }
@@ -53,8 +54,6 @@ pub struct Saving {
 }
 
 impl Saving {
-    
-
     /// What `replay` makes of the effect, with a low end at which the salt has only a few values.
     pub(crate) fn with_doubtful_salt(
         effect: Effect,

@@ -35,13 +35,13 @@ fn hot_stage() -> Stage {
 
 /// The second stage of a query, whose first task is hot.
 fn skewed(work: &StageWork) -> SkewedStage<'_> {
-SkewedStage {
+    SkewedStage {
         stage: StageIndex(1),
         work,
         hot: &[0],
         measure: Measure::Rows,
         hot_input: None,
- moves: 1.0,
+        moves: 1.0,
         sender: Some(StageIndex(0)),
         repacked_from: None,
     }
@@ -102,7 +102,8 @@ fn a_smaller_sort_costs_less_for_each_row() {
 #[test]
 fn a_salt_makes_a_sort_compare_its_rows() {
     // 64 rows take 384 comparisons of 0.5 s, but only in a stage that sorts.
-    let salted_s = |sort_s| fit(&[(256.0, 256.0), (16.0, 16.0)], sort_s).unwrap().salted_s(64.0, 0.5);
+    let salted_s =
+        |sort_s| fit(&[(256.0, 256.0), (16.0, 16.0)], sort_s).unwrap().salted_s(64.0, 0.5);
     assert_eq!([salted_s(Some(0.0)), salted_s(None)], [256.0, 64.0]);
 }
 

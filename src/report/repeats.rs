@@ -101,7 +101,8 @@ impl Led {
                 saving.wall_s = saving.wall_s.map(|s| group.wall_saved_s(s).min(most_s));
                 saving.core_min = saving.core_min.map(|minutes| group.core_saved_min(minutes));
                 saving.gb_min = saving.gb_min.map(|it| it.map(|gb| gb * group.cost_factor()));
-                saving.idle_core_min = saving.idle_core_min.map(|it| rounded(it * group.cost_factor()));
+                saving.idle_core_min =
+                    saving.idle_core_min.map(|it| rounded(it * group.cost_factor()));
             }
         }
         finding.repeats =

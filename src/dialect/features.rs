@@ -29,6 +29,8 @@ pub struct Features {
     pub spread_null_keys: Option<Setting>,
     /// Whether a text holds a match of a regular expression, whatever its collation.
     pub has_match: &'static str,
+    /// A value as a double, or NULL if it is text that spells no number.
+    pub number_or_null: Option<&'static str>,
     /// A query can place its rows with DISTRIBUTE BY.
     pub distribute_by: bool,
     /// The hint by which adaptive execution places rows by a key and splits the large partitions.

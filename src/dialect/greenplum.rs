@@ -151,6 +151,7 @@ impl Dialect for Greenplum {
             shuffle_tasks: None,
             repartition_hint: None,
             spread_null_keys: None,
+            number_or_null: None,
             has_match: if version.is_none_or(|version| version.at_least(6, 0)) {
                 "{} COLLATE \"C\" ~ {}"
             } else {

@@ -146,6 +146,7 @@ impl Dialect for MaxCompute {
             shuffle_tasks: Some(["odps.stage.reducer.num", "odps.stage.joiner.num"]),
             repartition_hint: None,
             spread_null_keys: None,
+            number_or_null: None,
             has_match: "{} RLIKE {}",
             distribute_by: true,
             rebalance_hint: None,

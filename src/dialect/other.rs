@@ -129,6 +129,7 @@ impl Dialect for Other {
             shuffle_tasks: None,
             repartition_hint: None,
             spread_null_keys: None,
+            number_or_null: None,
             has_match: "{} RLIKE {}",
             distribute_by: true,
             rebalance_hint: None,

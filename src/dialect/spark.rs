@@ -150,6 +150,7 @@ impl Dialect for Spark {
             repartition_hint: since(2, 4).then_some("REPARTITION"),
             spread_null_keys: since(4, 3)
                 .then_some(("spark.sql.shuffle.spreadNullJoinKeys.enabled", "true")),
+            number_or_null: since(3, 2).then_some("try_cast({} AS double)"),
             has_match: "{} RLIKE {}",
             distribute_by: true,
             rebalance_hint: since(3, 2).then_some("REBALANCE"),

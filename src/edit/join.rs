@@ -11,6 +11,15 @@ use crate::sql::{Anchor, Clause, KeyPair, Origin};
 pub(super) const WHY_DISGUISED: &str =
     "coalesce keeps the planner from moving rows by the key alone.";
 
+/// Words that an engine reads as a boolean or a number.
+const CONVERTED_WORDS: &[&str] =
+    &["t", "true", "y", "yes", "f", "false", "n", "no", "nan", "inf", "infinity"];
+
+/// Whether a join with a key of another type may take this word for a value of that type.
+pub fn is_converted_word(value: &str) -> bool {
+    CONVERTED_WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
+}
+
 #[derive(Clone)]
 pub struct JoinOperator<'a> {
     pub select: &'a Select,

@@ -6,14 +6,11 @@
 
 use crate::edit::Refusal;
 use crate::edit::editor::{EditResult, Editor, sql};
-use crate::edit::join::JoinOperator;
+use crate::edit::join::{JoinOperator, is_converted_word};
 use crate::sql::{DataType, KeyPair};
 
 /// A join may compare integers as doubles, which tell them apart up to this many digits.
 const EXACT_DIGITS: usize = 15;
-/// Words that an engine reads as a boolean or a number.
-const CONVERTED_WORDS: &[&str] =
-    &["t", "true", "y", "yes", "f", "false", "n", "no", "nan", "inf", "infinity"];
 
 /// How the light side finds the matches of one key column's hot values.
 #[derive(Clone, Copy)]
@@ -132,5 +129,5 @@ fn is_integer(value: &str) -> bool {
 fn is_word(value: &str) -> bool {
     value.starts_with(|c: char| c.is_ascii_alphabetic())
         && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !CONVERTED_WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
+        && !is_converted_word(value)
 }

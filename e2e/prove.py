@@ -195,11 +195,11 @@ def main() -> int:
     if arguments.only and not address:
         parser.error("--only needs --cluster")
     if arguments.only == "times":
-        spread.measure(binary, address)
+        spread.measure(binary, address, arguments.remedy)
         return 0
     failures = 0
     if address and arguments.only != "rows":
-        failures += spread.prove_spread(binary, address)
+        failures += spread.prove_spread(binary, address, arguments.remedy)
     if arguments.only == "spread":
         return 1 if failures else 0
 

@@ -163,6 +163,7 @@ class PrintedCode(Check):
         self.probe()
         self.assertIn("hot", names := self.fix("salt_join"))
         self.assert_cures(names["result"], expected)
+        self.assert_cures(self.fix("split_hot_keys")["result"], expected)
 
     def test_settings(self) -> None:
         expected = self.job(self.facts.join(self.dim, ["hot"]))

@@ -116,7 +116,7 @@ def aggregate(draw: random.Random, subject: Subject) -> Case:
     return Case("two_phase_aggregate", sql, key_rows=key_rows if is_probed else None)
 
 
-def join(draw: random.Random, subject: Subject) -> Case:
+def join(draw: random.Random, subject: Subject, needs_keys: bool = False) -> Case:
     def table(pair: tuple[str, str, list[str]]) -> str:
         return "codes" if pair[1] in ("c.padded", "c.exact") else "customers"
 
@@ -147,7 +147,12 @@ def join(draw: random.Random, subject: Subject) -> Case:
         return replace(case, key_rows=f"SELECT {heavy} FROM {source}", hot=True)
     header = ",".join(f"k{at}" for at in range(len(chosen)))
     hot = ",".join(draw.choice(pair[2]) for pair in chosen)
-    return replace(case, keys=draw.choice([None, f"{header},cnt\n{hot},1000\n"]))
+    keys = f"{header},cnt\n{hot},1000\n"
+    return replace(case, keys=keys if needs_keys else draw.choice([None, keys]))
+
+
+def split_join(draw: random.Random, subject: Subject) -> Case:
+    return replace(join(draw, subject, needs_keys=True), remedy="split_hot_keys")
 
 
 def write(draw: random.Random, subject: Subject) -> Case:
@@ -159,7 +164,7 @@ def write(draw: random.Random, subject: Subject) -> Case:
 
 
 MAKERS = [top_n, null_window, join, aggregate, totals, join]
-MAKERS += [*MAKERS, write]
+MAKERS += [*MAKERS, write, split_join, split_join]
 
 
 def generated(seed: int, count: int) -> list[Case]:

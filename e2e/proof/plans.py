@@ -85,6 +85,7 @@ SPARK: dict[str, list[Check]] = {
     ],
     "aggregate_then_broadcast": [fewer(r"Window \["), more(r"Broadcast\w+Join")],
     "broadcast": [more("BroadcastHashJoin"), fewer("SortMergeJoin")],
+    "split_hot_keys": [more("Union"), more(r"Broadcast\w+Join"), more("Filter .*NOT ")],
     "salt_join": [
         wider_shuffle,
         more("Generate explode"),
@@ -106,6 +107,7 @@ POSTGRES: dict[str, list[Check]] = {
         more("Aggregate"),
         no_more("Join Filter"),
     ],
+    "split_hot_keys": [more("NOT COALESCE")],
     "salt_join": [salted_sort_or_join, more("ProjectSet")],
 }
 

@@ -89,6 +89,10 @@ EDITED = [
             *((name, sql, 3) for name, sql in NULL_JOINS.items()),
         )
     ),
+    *(
+        Skewed(name, "split_hot_keys", sql, 3, HOT, timed=sql == INNER)
+        for name, sql in JOINS.items()
+    ),
     Skewed("filter", "two_phase_topn", TOP, 2, timed=True),
     Skewed("filter, with keys", "two_phase_topn", TOP, 2, HOT),
     Skewed("flag", "two_phase_topn", FLAG, 2),

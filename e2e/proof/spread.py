@@ -62,13 +62,21 @@ def prove_case(cursor: Cursor, case: Skewed, edited: str) -> str:
     return f"{old:.0%} ({before.planner}) -> {new:.0%} ({after.planner})"
 
 
-def prove_spread(binary: Path, address: str) -> int:
+def prove_spread(binary: Path, address: str, remedies: list[str] | None) -> int:
     """Gives the number of failures. Without any, it records the edits as proven."""
+    recorded = {
+        (form["remedy"], form["name"]): form
+        for form in json.loads(FORMS.read_text(encoding="utf-8"))
+    }
     failures, forms = 0, []
     with scratch_schema(address) as cursor:
         cursor.execute(TABLES + score(paced=False))
         settings = optimizer_settings(cursor)
         for case in EDITED:
+            if remedies and case.remedy not in remedies:
+                if form := recorded.get((case.remedy, case.name)):
+                    forms.append(form)
+                continue
             edited, shares = "", {}
             try:
                 edited = edit(binary, case)
@@ -140,10 +148,10 @@ def measure_case(binary: Path, cursor: Cursor, case: Skewed) -> str:
     )
 
 
-def measure(binary: Path, address: str) -> None:
+def measure(binary: Path, address: str, remedies: list[str] | None) -> None:
     """Prints a table row for each remedy, under the Postgres planner."""
     with scratch_schema(address) as cursor:
         cursor.execute(f"{TABLES} SET optimizer = off")
         for case in EDITED + ALTERED:
-            if case.timed:
+            if case.timed and case.remedy in (remedies or [case.remedy]):
                 print(measure_case(binary, cursor, case), flush=True)

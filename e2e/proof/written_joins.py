@@ -1,6 +1,6 @@
 """Joins. Both sides have duplicate and NULL keys, and rows without a match."""
 
-from proof.case import GREENPLUM, HIVE, MAXCOMPUTE, SPARK, Case
+from proof.case import ALL, ANSI_OFF, GREENPLUM, HIVE, MAXCOMPUTE, SPARK, Case
 
 ON = "ON c.customer_id = o.customer_id"
 SELECT = "SELECT o.order_id, c.name FROM orders o"
@@ -45,7 +45,64 @@ INNER_JOINS = [
     f"SELECT c.tier, count(*) n FROM orders o\nJOIN customers c {ON} -- here\nGROUP BY 1",
 ]
 
+SEVEN = "k,cnt\n7,1000\n"
+SPLIT = "split_hot_keys"
+SPLIT_JOINS = [
+    *(
+        Case(SPLIT, sql, engines=engines, keys=SEVEN, schema=schema)
+        for engines, schema in ((SPARK + GREENPLUM, False), (ALL, True))
+        for sql in (
+            INNER,
+            LEFT,
+            RIGHT,
+            f"SELECT * FROM orders o LEFT JOIN customers c {ON} AND c.tier < o.qty",
+            f"{LEFT} WHERE c.name IS NULL OR o.qty > 5",
+            f"{SELECT}, customers c WHERE o.customer_id = c.customer_id AND o.qty > 1",
+            f"{INNER} -- here\nLEFT JOIN {CODES}",
+        )
+    ),
+    *(
+        Case(SPLIT, sql, engines=HIVE, key_rows=KEYS, hot=True, schema=True)
+        for sql in (ANTI, NULL_SAFE)
+    ),
+    Case(SPLIT, SEMI, engines=HIVE, keys=SEVEN, schema=True),
+    Case(SPLIT, LEFT, key_rows=KEYS, hot=True, schema=True),
+    Case(SPLIT, TWO_KEYS, key_rows="SELECT mobile, channel FROM orders", hot=True),
+    Case(SPLIT, USING, engines=SPARK, keys=SEVEN),
+    Case(
+        SPLIT,
+        f"SELECT c.name, o.* FROM customers c JOIN orders o {ON}",
+        side="right",
+        keys=SEVEN,
+        schema=True,
+    ),
+    # The join takes '007' and 7.00 for 7.
+    *(
+        Case(SPLIT, sql, engines=SPARK, keys=SEVEN, schema=schema, settings=settings)
+        for schema in (False, True)
+        for settings in ((), ANSI_OFF)
+        for sql in (
+            "SELECT o.order_id, x.exact FROM orders o JOIN codes x ON x.padded = o.customer_id",
+            "SELECT o.order_id, x.padded FROM orders o JOIN codes x ON x.exact = o.customer_id",
+            "SELECT o.pay_id, c.name FROM payments o JOIN customers c ON c.customer_id = o.code",
+        )
+    ),
+    Case(SPLIT, INNER, "refused"),
+    Case(SPLIT, INNER, "refused", MAXCOMPUTE, keys=SEVEN),
+    Case(SPLIT, LEFT, "refused", side="right", keys=SEVEN, schema=True),
+    *(
+        Case(SPLIT, sql, "refused", keys=SEVEN, schema=True)
+        for sql in (
+            FULL,
+            GROUPED,
+            INNER.replace("SELECT", "SELECT DISTINCT"),
+            f"{INNER} -- here\nRIGHT JOIN {CODES}",
+        )
+    ),
+]
+
 JOINS = [
+    *SPLIT_JOINS,
     *(Case("salt_join", sql, engines=GREENPLUM) for sql in INNER_JOINS),
     Case(
         "salt_join",

@@ -84,6 +84,8 @@ pub enum Refusal {
     TargetTable { table: String },
     /// The only hot value is NULL, which matches nothing.
     HotValueIsNull,
+    /// The edit is written for the hot values, and no probe has named them.
+    NeedsHotValues,
     /// A hint broadcasts a side of the join, so its key divides nothing.
     AlreadyBroadcast,
     /// The job's plan shows that no setting makes the engine split this join.

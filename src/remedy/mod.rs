@@ -5,6 +5,7 @@ mod add_partition_key;
 mod aggregate_then_broadcast;
 mod aqe_skew_join;
 mod blanks;
+mod branches;
 mod broadcast;
 mod change_distribution_key;
 mod context;
@@ -20,6 +21,7 @@ mod salt_join;
 mod salt_nulls;
 mod salt_repartition;
 mod skewjoin_hint;
+mod split_hot_keys;
 mod split_input;
 mod split_nulls;
 mod spread_null_join_keys;
@@ -96,6 +98,7 @@ remedies! {
     AqeSkewJoin: aqe_skew_join,
     SkewjoinHint: skewjoin_hint,
     Distmapjoin: distmapjoin,
+    SplitHotKeys: split_hot_keys,
     SaltJoin: salt_join,
     TwoPhaseTopn: two_phase_topn,
     AggregateThenBroadcast: aggregate_then_broadcast,

@@ -182,6 +182,53 @@ fn hot_values_stay_text() {
 }
 
 #[test]
+fn a_split_of_hot_values_is_told_from_one_of_a_placeholder() {
+    for engine in [Spark, Greenplum] {
+        for (value, remedy, other) in
+            [("7", SplitHotKeys, SplitNulls), ("n/a", SplitNulls, SplitHotKeys)]
+        {
+            let fixed = Script::parse(&fix_hot(engine, remedy, JOIN, value), engine);
+            assert!(
+                is_applied(&fixed, remedy, 1) && !is_applied(&fixed, other, 1),
+                "{}",
+                fixed.text()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_matches_of_a_hot_value_are_found_however_the_join_converts_keys() {
+    let split = |engine, types: Option<(&str, &str)>, value: &str| {
+        let tables = types.map(|(heavy, light)| {
+            format!("CREATE TABLE o (id int, k {heavy}); CREATE TABLE c (name int, k {light});\n")
+        });
+        let script = Script::parse(&(tables.unwrap_or_default() + JOIN), engine);
+        let target = Target { hot_values: vec![vec![Some(value.into())]], ..target(&script) };
+        match apply(&script, SplitHotKeys, &target) {
+            Ok(rewrite) => Vec::from_iter(rewrite.sql.split_whitespace()).join(" "),
+            Err(refused) => format!("{:?}", refused.reason),
+        }
+    };
+    for (engine, types, value, expected) in [
+        (Spark, Some(("int", "bigint")), "7", "WHERE c.k = 7) c"),
+        (Spark, Some(("string", "bigint")), "007", "WHERE c.k = '007') c"),
+        (Spark, Some(("int", "string")), "7", "abs(try_cast(c.k AS double) - 7) <= 1"),
+        (Spark, None, "7", "abs(try_cast(c.k AS double) - 7) <= 1"),
+        (Spark, None, "web ", "rtrim(cast(c.k AS string)) = 'web'"),
+        (Spark, None, "2024-01-01", "NeedsType"),
+        (Spark, Some(("date", "string")), "2024-01-01", "UnsupportedType"),
+        (MaxCompute, None, "7", "NeedsType"),
+        (MaxCompute, Some(("bigint", "string")), "7", "UnsupportedType"),
+        (MaxCompute, Some(("bigint", "bigint")), "7", "/*+ MAPJOIN(c) */"),
+        (Greenplum, None, "7", "WHERE c.k = '7') c"),
+    ] {
+        let written = split(engine, types, value);
+        assert!(written.contains(expected), "{written}");
+    }
+}
+
+#[test]
 fn an_edit_whose_precondition_is_not_shown_is_refused() {
     let top = |items: &str, filter: &str| {
         format!(
@@ -222,6 +269,8 @@ fn an_edit_whose_precondition_is_not_shown_is_refused() {
         (Spark, SaltJoin, JOIN.replace("LEFT", "FULL"), "PreservedSide"),
         (Spark, SaltJoin, JOIN.replace(" = ", " < "), "NoKey"),
         (Spark, SaltJoin, JOIN.replace("o.k = c.k", "a = b"), "AmbiguousColumn"),
+        (Spark, SplitHotKeys, JOIN.into(), "NeedsHotValues"),
+        (Spark, SplitHotKeys, format!("{JOIN} WHERE rand() < 0.5"), "Unrepeatable"),
         (Spark, SplitNulls, format!("{JOIN} WHERE rand() < 0.5"), "Unrepeatable"),
         (Spark, SplitNulls, format!("{JOIN} RIGHT JOIN z ON z.k = c.k"), "Construct"),
         (Spark, SaltJoin, format!("{JOIN} strange words"), "NotUnderstood"),

@@ -113,6 +113,11 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
             "the only hot value is NULL, which matches nothing; use salt_nulls",
             "唯一的热点值是 NULL，它不匹配任何行，请用 salt_nulls"
         ),
+        Refusal::NeedsHotValues => tr!(
+            lang,
+            "the edit needs the hot values; run `unskew probe` first, and pass its result with --keys",
+            "改写需要知道热点值；请先运行 `unskew probe`，再用 --keys 传入结果"
+        ),
         Refusal::NeverSplit => tr!(
             lang,
             "the job's plan shows that no setting makes the engine split this join",

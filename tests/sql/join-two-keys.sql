@@ -1,4 +1,4 @@
--- remedies: salt_nulls split_nulls salt_join skewjoin_hint
+-- remedies: salt_nulls split_nulls split_hot_keys salt_join skewjoin_hint
 -- also with: --keys tests/sql/keys/phone-channel.csv
 SELECT o.order_id, c.*
 FROM orders o

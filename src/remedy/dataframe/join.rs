@@ -85,6 +85,19 @@ impl<'a> Join<'a> {
         is_among(self.other_key, values)
     }
 
+    /// The join in two parts. The rows that meet `test` join a broadcast of those with `values`.
+    pub fn apart(&self, test: &str, values: &[&[Option<String>]]) -> Lines {
+        let matches = match self.other_is_among(values) {
+            Some(matches) => format!("F.broadcast(other.where({matches}))"),
+            None => "other.limit(0)".into(),
+        };
+        vec![
+            format!("keyed = {}", self.call(&format!("df.where(~{test})"), "other", "on")),
+            format!("rest = {}", self.call(&format!("df.where({test})"), &matches, "on")),
+            "result = keyed.union(rest)".into(),
+        ]
+    }
+
     /// A salt for `other` that is 0 wherever it can match. Spark would fold a constant out of the key.
     pub fn other_unsalted(&self) -> Option<String> {
         Some(format!("-{}.isNull().cast(\"int\")", super::python::column(self.other_key.first()?)))

@@ -18,15 +18,6 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
     let join = Join::of(frame)?;
     // Unlike NULL, a placeholder may have matches, which are broadcast.
     placeholders.retain(|_| join.can_copy_other());
-    let matches = match join.other_is_among(&placeholders) {
-        Some(matches) => format!("F.broadcast(other.where({matches}))"),
-        None => "other.limit(0)".into(),
-    };
-    let split = vec![
-        frame.missing(&placeholders)?,
-        format!("keyed = {}", join.call("df.where(~missing)", "other", "on")),
-        format!("rest = {}", join.call("df.where(missing)", &matches, "on")),
-        "result = keyed.union(rest)".into(),
-    ];
-    Some([join.inputs(), split].concat())
+    let missing = vec![frame.missing(&placeholders)?];
+    Some([join.inputs(), missing, join.apart("missing", &placeholders)].concat())
 }

@@ -5,8 +5,9 @@ use crate::edit::Refusal;
 use crate::edit::editor::{EditResult, Editor, sql};
 use crate::edit::placeholder::Missing;
 use crate::edit::salt::is_salted;
+use crate::remedy::branches::{append_branch, require_splittable, siblings, tests_placeholder};
 use crate::sql::Anchor;
-use crate::sql::tree::{Branch, Comparison, Expr, Kind, Role, Select, encloses};
+use crate::sql::tree::{Expr, Kind, Select};
 
 pub(super) fn write(editor: &mut Editor) -> EditResult {
     match editor.anchor()? {
@@ -63,19 +64,9 @@ fn settled_value(editor: &Editor, item: &Expr, key: &[Missing]) -> Option<String
     result.map_or(Some(sql!(editor, "NULL")), |value| is_plain(value).then(|| editor.text(value)))
 }
 
-pub(super) fn append_branch(editor: &mut Editor, select: &Select, branch: &Editor, why: &str) {
-    let margin = editor.margin(select.span.start);
-    let (why, branch) = (editor.comment(why, &margin), branch.edited(&select.span));
-    let text = sql!(editor, "{}UNION ALL{}{}{}", margin, margin, why, branch);
-    editor.insert(select.span.end, text);
-}
-
 /// Whether a branch of the select's UNION ALL takes the rows with a missing key.
 pub(super) fn is_split(editor: &Editor, select: &Select, key: &[&Expr]) -> bool {
-    let branches = select.query.map_or(&[][..], |query| &editor.tree[query].branches);
-    let takes_nulls = |branch: &Branch| {
-        let Branch::Select(other) = *branch else { return false };
-        let other = &editor.tree[other];
+    let takes_nulls = |other: &Select| {
         let mut conditions = other.filter.iter().flat_map(Expr::conjuncts);
         let takes = |condition| {
             key.iter().any(|part| editor.script.holds_for_null(condition, part))
@@ -83,70 +74,17 @@ pub(super) fn is_split(editor: &Editor, select: &Select, key: &[&Expr]) -> bool 
         };
         conditions.any(takes)
     };
-    branches.len() > 1 && branches.iter().any(takes_nulls)
+    siblings(editor, select).into_iter().any(takes_nulls)
 }
 
-/// Whether the select's WHERE ends by leaving out just the value that this condition takes.
+/// Whether the select's WHERE ends by leaving out just the placeholder that this condition takes.
 fn is_other_half(editor: &Editor, select: &Select, condition: &Expr) -> bool {
     let text = editor.text(condition);
     let opposites = [text.replacen(" = ", " <> ", 1), format!("coalesce({text}, false)")];
-    matches!(condition.kind, Kind::Compare(Comparison::Equal))
+    tests_placeholder(editor, select, condition)
         && select.filter.iter().map(|filter| editor.text(filter)).any(|filter| {
             opposites.iter().any(|opposite| {
                 filter.trim_end_matches(')').ends_with(opposite.trim_end_matches(')'))
             })
         })
-}
-
-/// Refuses unless the select over two halves of its rows gives the two halves of its result.
-pub(super) fn require_splittable(
-    editor: &Editor,
-    select: &Select,
-    windows: &[&Expr],
-    key: &[&Expr],
-) -> EditResult {
-    editor.require_plain(select)?;
-    let query = &editor.tree[select.query.ok_or(Refusal::WrongOperator)?];
-    let is_output = |expr: &&Expr| editor.script.integer(expr).is_some() || select.is_output(expr);
-
-    let binds_to_branch = editor.grammar.arranges_last_branch;
-    // A union makes text of a bare literal, which an INSERT no longer converts.
-    let loses_type = |expr: &&Expr| {
-        editor.grammar.untyped_literals
-            && query.role == Role::Positional
-            && (matches!(expr.kind, Kind::Null)
-                || editor.text(expr).starts_with('\'') && expr.args.is_empty())
-    };
-    let other_window = select
-        .window_calls()
-        .find(|call| !windows.iter().any(|own| encloses(&own.span, &call.span)));
-    let in_the_way = select
-        .aggregates()
-        .next()
-        .or(other_window)
-        .or(select.qualify.as_ref())
-        .or(query.arranging().find(|expr| binds_to_branch || !is_output(expr)))
-        .or(select.items.iter().map(|item| &item.expr).find(loses_type));
-    let clause = select
-        .group_by
-        .as_ref()
-        .or(select.distinct.as_ref())
-        .map(|list| &list.span)
-        .or(query.deduplicates.as_ref());
-    if let Some(span) = clause.or(in_the_way.map(|expr| &expr.span)) {
-        return Err(editor.construct(span));
-    }
-    if query.limited && binds_to_branch {
-        return Err(Refusal::Construct { sql: "LIMIT".to_owned() }.into());
-    }
-    editor.require_no_variable(select.items.iter().map(|item| &item.expr))?;
-    // Each branch numbers its partitions from 0, so both would put out the same values.
-    let is_per_partition = |expr: &&Expr| {
-        expr.calls(&["monotonically_increasing_id", "spark_partition_id", "unique_id"])
-            || expr.is_volatile() && !expr.args.is_empty() && !expr.calls(&["nextval"])
-    };
-    if let Some(call) = select.computed().flat_map(Expr::walk).find(is_per_partition) {
-        return Err(Refusal::Unrepeatable { expression: editor.text(call) }.at(&call.span));
-    }
-    editor.require_repeatable(select, key.iter().copied())
 }

@@ -1,11 +1,13 @@
 //! The second branch of a join: its rows with a NULL key, or with a placeholder.
 
-use super::edit::{append_branch, is_split, require_splittable};
+use super::edit::is_split;
 use crate::edit::Refusal;
 use crate::edit::editor::{EditResult, Editor, sql};
 use crate::edit::join::JoinOperator;
-use crate::profile::{JoinKind, Side};
-use crate::sql::tree::{Expr, Hint, Kind, encloses};
+use crate::profile::JoinKind;
+use crate::remedy::branches::append_branch;
+use crate::remedy::branches::join::{join_apart, narrow_light_side, require_divisible, set_hint};
+use crate::sql::tree::{Expr, Kind, encloses};
 use crate::sql::{Binding, DataType};
 
 pub(super) fn join(editor: &mut Editor) -> EditResult {
@@ -23,7 +25,7 @@ pub(super) fn join(editor: &mut Editor) -> EditResult {
 fn split_null(editor: &mut Editor, operator: &JoinOperator) -> EditResult {
     let select = operator.select;
     let nullable = editor.nullable_pairs(operator)?;
-    check(editor, operator, &nullable)?;
+    require_divisible(editor, operator, &nullable)?;
     let key = editor.key_operands(operator, operator.heavy)?;
 
     let mut nulls = editor.draft();
@@ -60,7 +62,7 @@ fn split_placeholder(
     let select = operator.select;
     operator.require_shuffled()?;
     operator.require_copyable()?;
-    check(editor, operator, &Vec::from_iter(0..values.len()))?;
+    require_divisible(editor, operator, &Vec::from_iter(0..values.len()))?;
     for (pair, value) in operator.pairs.iter().zip(values) {
         // A join of text with numbers takes '00' for 0, which a filter on the text would miss.
         let is_word = !value.contains(|c: char| c.is_ascii_digit());
@@ -85,44 +87,9 @@ fn split_placeholder(
         Ok(key.iter().zip(values).map(|(column, value)| editor.equals(column, value)).collect())
     };
     let is_hot = has_value(operator.heavy)?.join(&sql!(editor, " AND "));
-    let mut hot = editor.draft();
-    narrow_light_side(&mut hot, operator, has_value(operator.light())?)?;
-    set_hint(&mut hot, operator, editor.features.broadcast_hint(&editor.light_name(operator)?))?;
-    hot.add_filter(select, &is_hot);
-    editor.add_filter(select, &editor.unless(&is_hot));
-    append_branch(editor, select, &hot, "the placeholder is joined apart, with its matches kept");
-    Ok(())
-}
-
-/// Refuses unless a filter on these equalities' heavy side, in WHERE, divides the join's rows.
-fn check(editor: &Editor, operator: &JoinOperator, tested: &[usize]) -> EditResult {
-    let select = operator.select;
-    if let Some(pair) = tested.iter().map(|&at| &operator.pairs[at]).find(|pair| pair.shown < 2) {
-        let key = pair.side(operator.heavy);
-        return Err(Refusal::AmbiguousColumn { column: editor.text(key) }.at(&key.span));
-    }
-    // A row that a later join pads with NULLs would pass for one that had a NULL key here.
-    let mut later = select.from.joins[operator.position + 1..].iter();
-    let padding = later.find(|join| {
-        join.side_of(operator.join.left.start)
-            .is_some_and(|side| join.pads(side) || side == Side::Right)
-    });
-    if let Some(join) = padding.or(Some(operator.join).filter(|join| join.kind == JoinKind::Full)) {
-        return Err(editor.construct(&join.span));
-    }
-    editor.require_fixed_equalities(operator)?;
-    require_splittable(editor, select, &[], &operator.key(operator.heavy))?;
-    // If every item is a call, they could all be the user's own aggregates.
-    if !select.items.iter().any(|item| shows_row(&item.expr)) {
-        return Err(editor.construct(&select.items[0].span));
-    }
-    editor.require_wrappable(select, operator.light_relation()?)
-}
-
-/// Whether it has a column or star outside any call.
-fn shows_row(expr: &Expr) -> bool {
-    matches!(expr.kind, Kind::Column(_) | Kind::Star(_))
-        || expr.call().is_none() && expr.args.iter().any(shows_row)
+    let why = "the placeholder is joined apart, with its matches kept";
+    let matches = has_value(operator.light())?;
+    join_apart(editor, operator, &is_hot, matches, why)
 }
 
 /// The items that are columns of a left join's other side, if nothing else outside ON reads it.
@@ -151,48 +118,4 @@ fn bare_light_items<'a>(editor: &Editor, operator: &JoinOperator<'a>) -> Option<
         && from.relations.iter().all(|relation| !relation.lateral)
         && elsewhere.flat_map(Expr::walk).all(is_apart);
     can_go.then_some(bare)
-}
-
-/// Reads only the light side's rows that pass these tests and its own filters, such as its partition's.
-fn narrow_light_side(
-    branch: &mut Editor,
-    operator: &JoinOperator,
-    tests: Vec<String>,
-) -> EditResult {
-    let (select, light) = (operator.select, operator.light_relation()?);
-    let is_own = |test: &&Expr| {
-        test.columns().next().is_some()
-            && test.columns().all(|column| branch.tree.owner(select, column) == Some(light))
-            && !test.walk().any(|part| matches!(part.kind, Kind::Subquery(_)) || part.is_opaque())
-    };
-    // WHERE also sees the NULLs of an outer join, so its tests cannot move into one.
-    let filter = select.filter.iter().filter(|_| operator.join.kind == JoinKind::Inner);
-    let conditions = operator.join.on().into_iter().chain(filter).flat_map(Expr::conjuncts);
-    let own = conditions.filter(is_own).map(|test| match test.kind {
-        Kind::Or => branch.operand(test),
-        _ => branch.text(test),
-    });
-    let tests = own.chain(tests).collect::<Vec<_>>().join(&sql!(branch, " AND "));
-    let relation = &select.from.relations[light].span;
-    let (whole, name) = (branch.script.source(relation), branch.light_name(operator)?);
-    branch.replace(relation, sql!(branch, "(SELECT * FROM {} WHERE {}) {}", whole, tests, name));
-    Ok(())
-}
-
-/// Gives the branch this hint in place of those that were meant for the join's shuffle.
-fn set_hint(branch: &mut Editor, operator: &JoinOperator, hint: Option<String>) -> EditResult {
-    let select = operator.select;
-    let light = select.from.relations[operator.light_relation()?].name.as_ref();
-    let is_outdated = |own: &&Hint| {
-        branch.features.skew_join_hint.is_some_and(|name| name.eq_ignore_ascii_case(&own.name))
-            || own.arguments.iter().any(|name| light.is_some_and(|l| l.folded == name.folded))
-    };
-    let kept = select.hints.iter().filter(|own| !is_outdated(own));
-    let mut hints: Vec<_> = kept.map(|own| branch.script.source(&own.span).to_owned()).collect();
-    hints.extend(hint);
-    select.hint_comments.iter().for_each(|comment| branch.remove(comment));
-    if !hints.is_empty() {
-        branch.insert(select.keyword.end, format!(" /*+ {} */", hints.join(", ")));
-    }
-    Ok(())
 }

@@ -347,7 +347,10 @@ fn a_replay_with_no_change_gives_back_the_measured_time() {
 #[test]
 fn only_the_side_that_an_outer_join_does_not_preserve_is_copied() {
     let for_join = |kind, heavy| offered(&analyse(hot_join(kind, heavy)));
-    assert_eq!(for_join(JoinKind::Inner, Side::Left), [RemedyId::Broadcast, RemedyId::SaltJoin]);
+    assert_eq!(
+        for_join(JoinKind::Inner, Side::Left),
+        [RemedyId::Broadcast, RemedyId::SplitHotKeys, RemedyId::SaltJoin]
+    );
     assert_eq!(for_join(JoinKind::Left, Side::Right), [RemedyId::AddPartitionKey]);
     assert_eq!(
         for_join(JoinKind::Full, Side::Left),

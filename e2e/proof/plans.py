@@ -85,7 +85,8 @@ SPARK: dict[str, list[Check]] = {
     ],
     "aggregate_then_broadcast": [fewer(r"Window \["), more(r"Broadcast\w+Join")],
     "broadcast": [more("BroadcastHashJoin"), fewer("SortMergeJoin")],
-    "split_hot_keys": [more("Union"), more(r"Broadcast\w+Join"), more("Filter .*NOT ")],
+    # Spark drops the second join where it sees that no row can have the hot key.
+    "split_hot_keys": [not_doubled("SortMergeJoin"), more(r"NOT \(?coalesce")],
     "salt_join": [
         wider_shuffle,
         more("Generate explode"),

@@ -90,7 +90,7 @@ EDITED = [
         )
     ),
     *(
-        Skewed(name, "split_hot_keys", sql, 3, HOT, timed=sql == INNER)
+        Skewed(f"{name}, with keys", "split_hot_keys", sql, 3, HOT, timed=sql == INNER)
         for name, sql in JOINS.items()
     ),
     Skewed("filter", "two_phase_topn", TOP, 2, timed=True),

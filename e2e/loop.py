@@ -1,7 +1,8 @@
 """The whole loop on local Spark: run, analyze, probe, fix, rerun, compare.
 
 The tables are synthetic and the jobs are CPU-bound. Prints the predicted time beside the measured
-one, and fails if a first run shows no skew, if a rerun still does, or if the result changed.
+one. It fails if a first run shows no skew, if a rerun still does, if the result changed, or if
+`compare` takes the edit for another. With --benchmark it also fails unless every default fix is faster.
 """
 
 from __future__ import annotations
@@ -9,16 +10,18 @@ from __future__ import annotations
 import argparse
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from local_spark import local_spark
+from loop_jobs import JOBS, TABLES, Job
 from pyspark.sql import SparkSession
 
 SETTINGS = {
@@ -27,174 +30,156 @@ SETTINGS = {
     # Small as these tables are, they stand for ones whose partitions Spark would not merge.
     "spark.sql.adaptive.coalescePartitions.enabled": "false",
 }
-
-TABLES = {
-    "orders": """
-        SELECT id AS order_id,
-               if(pmod(hash(id, 1), 10) < 9, NULL, pmod(hash(id, 2), 200000)) AS phone,
-               if(pmod(hash(id, 3), 10) < 9, 7, pmod(hash(id, 4), 50000)) AS shop_id,
-               concat('order-', pmod(hash(id, 5), 100000000)) AS memo
-        FROM range(0, {rows}, 1, 8)""",
-    "shops": "SELECT cast(id AS int) AS shop_id, concat('shop-', id) AS name FROM range(50000)",
-}
-
-NULL_WINDOW = """\
-SELECT order_id, sha2(concat(memo, coalesce(nth, 0)), 512) AS tag
-FROM (SELECT order_id, memo,
-             CASE WHEN phone IS NOT NULL
-                  THEN row_number() OVER (PARTITION BY phone ORDER BY memo, order_id) END AS nth
-      FROM orders) numbered
-"""
-
-TOP_N = """\
-SELECT shop_id, order_id, place
-FROM (SELECT shop_id, order_id,
-             row_number() OVER (PARTITION BY shop_id ORDER BY memo DESC, order_id) AS place
-      FROM orders) ranked
-WHERE place <= 3
-"""
-
-JOIN = """\
-SELECT o.order_id, sha2(sha2(concat(o.memo, s.name), 512), 512) AS receipt
-FROM orders o
-JOIN shops s ON s.shop_id = o.shop_id
-"""
-
-# Spark 3.5 and later limit each key before the shuffle. This turns that off, as it is in 3.4.
-NO_GROUP_LIMIT = {"spark.sql.optimizer.windowGroupLimitThreshold": "-1"}
-LITTLE_MEMORY = {"spark.memory.fraction": "0.06"}
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    sql: str
-    remedy: str
-    settings: dict[str, str] = field(default_factory=dict)
-
-
-JOBS = [
-    Job("NULL-key window", NULL_WINDOW, "salt_nulls"),
-    Job("NULL-key window, little memory", NULL_WINDOW, "salt_nulls", LITTLE_MEMORY),
-    Job("Hot top-N", TOP_N, "two_phase_topn", NO_GROUP_LIMIT),
-    Job("Hot join", JOIN, "salt_join"),
-    Job("Hot join", JOIN, "broadcast"),
-]
+NOT_SKEW = {"straggler", "retries"}
+# Enough rows for the JVM to compile a job's code before it is timed.
+WARM_UP_ROWS = 300_000
 
 
 @contextmanager
-def session(work: Path, settings: dict[str, str]) -> Iterator[SparkSession]:
+def session(tables: Path, settings: dict[str, str]) -> Iterator[SparkSession]:
     """A new application in the same JVM, so that each run has its own log and warm code."""
-    with local_spark(work, {**SETTINGS, **settings}, log_level="ERROR") as spark:
-        for table in filter(lambda name: (work / name).exists(), TABLES):
-            spark.read.parquet(str(work / table)).createOrReplaceTempView(table)
+    with local_spark(tables, {**SETTINGS, **settings}, log_level="ERROR") as spark:
+        for table in filter(lambda name: (tables / name).exists(), TABLES):
+            spark.read.parquet(str(tables / table)).createOrReplaceTempView(table)
         yield spark
 
 
-def run(work: Path, job: Job, sql: str) -> tuple[str, list[Any]]:
-    """Runs the query once to warm up and once for its log. Returns the log and a checksum."""
-    with session(work, job.settings) as spark:
-        checksum = (
-            spark.sql(sql)
-            .selectExpr("count(*)", "sum(cast(hash(*) AS bigint))")
-            .collect()
-        )
-    logs = Path(tempfile.mkdtemp(dir=work))
-    logged = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": logs.as_uri()}
-    with session(work, {**job.settings, **logged}) as spark:
-        spark.sql(sql).write.format("noop").mode("overwrite").save()
-    return str(
-        next(path for path in logs.iterdir() if not path.name.startswith("."))
-    ), checksum
+def execute(tables: Path, job: Job, sql: str, logs: Path | None) -> list[Any]:
+    """Runs the script for a log in `logs`, or else for the checksum of its result."""
+    logged = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": str(logs)}
+    with session(tables, {**job.settings, **(logged if logs else {})}) as spark:
+        if job.target:
+            shutil.rmtree(tables / job.target[0], ignore_errors=True)
+            spark.sql("CREATE TABLE {} {}".format(*job.target))
+        result = [spark.sql(part) for part in sql.split(";\n") if part.strip()][-1]
+        if logs:
+            result.write.format("noop").mode("overwrite").save()
+            return []
+        result = spark.table(job.target[0]) if job.target else result
+        return result.selectExpr("count(*)", "sum(cast(hash(*) AS bigint))").collect()
 
 
-def save_probe(work: Path, query: str, keys: Path) -> None:
-    with session(work, {}) as spark, keys.open("w", newline="") as file:
-        counts = spark.sql(query)
-        rows = [
-            ["NULL" if cell is None else cell for cell in row]
-            for row in counts.collect()
-        ]
-        csv.writer(file).writerows([counts.columns, *rows])
+@dataclass(frozen=True)
+class Run:
+    log: Path
+    report: Any
+    checksum: list[Any]
+
+    @property
+    def query(self) -> Any:
+        return max(self.report["queries"], key=lambda query: query["wall_s"] or 0)
+
+    @property
+    def skew(self) -> list[Any]:
+        return [it for it in self.report["findings"] if it["cause"] not in NOT_SKEW]
 
 
-def table_row(job: Job, fix: Any, before: Any, after: Any) -> str:
-    slow, fast = (
-        max(run["queries"], key=lambda query: query["wall_s"])
-        for run in (before, after)
-    )
-    time, cost = fix["saving"]["wall_s"], fix["saving"]["core_min"]
+@dataclass(frozen=True)
+class Loop:
+    binary: str
+    work: Path
+    runs: int
+    all_remedies: bool
+    benchmark: bool
+
+    def unskew(self, *args: str | Path) -> str:
+        command = [self.binary, *args]
+        return subprocess.check_output(command, text=True)
+
+    def json(self, *args: str | Path) -> Any:
+        return json.loads(self.unskew(*args, "--format", "json"))
+
+    def run(self, job: Job, sql: str, folder: Path) -> Run:
+        """The median of the timed runs. The checksum is that of the run that warms them up."""
+        checksum = execute(self.work / "small", job, sql, None)
+        runs = []
+        for number in range(self.runs):
+            logs = folder / f"run-{number}"
+            logs.mkdir(parents=True)
+            execute(self.work / "large", job, sql, logs)
+            log = next(path for path in logs.iterdir() if not path.name.startswith("."))
+            runs.append(Run(log, self.json("analyze", log), checksum))
+        return sorted(runs, key=lambda run: run.query["wall_s"])[(len(runs) - 1) // 2]
+
+    def save_probe(self, query: str, keys: Path) -> None:
+        with session(self.work / "large", {}) as spark, keys.open("w") as file:
+            counts = spark.sql(query)
+            rows = [["NULL" if c is None else c for c in r] for r in counts.collect()]
+            csv.writer(file).writerows([counts.columns, *rows])
+
+    def close(self, job: Job) -> Iterator[str]:
+        """Prints the job's rows of the table, and yields what went wrong."""
+        folder = self.work / job.name
+        before = self.run(job, job.sql, folder)
+        if not before.skew:
+            yield "the first run shows no skew"
+            return
+        sql, keys = folder / "job.sql", folder / "keys.csv"
+        sql.write_text(job.sql)
+        self.save_probe(self.unskew("probe", before.log, "--sql", sql), keys)
+        inputs = (before.log, "--sql", sql, "--keys", keys)
+        fixes = [self.json("fix", *inputs)]
+        offered = self.json("analyze", *inputs)["findings"][0]["remedies"]
+        for remedy in offered if self.all_remedies else []:
+            if remedy["diff"] and remedy["saving"] and remedy["id"] != fixes[0]["remedy"]:
+                fixes.append(self.json("fix", *inputs, "--remedy", remedy["id"]))
+        for fix in fixes:
+            remedy, is_default = fix["remedy"], fix is fixes[0]
+            after = self.run(job, fix["sql"], folder / remedy)
+            (folder / remedy / "job.sql").write_text(fix["sql"])
+            print(table_row(job, fix, is_default, before, after), flush=True)
+            if after.checksum != before.checksum:
+                yield f"{remedy} changed the result"
+            if is_default and after.skew:
+                yield f"the rerun with {remedy} still has skew"
+            is_faster = after.query["wall_s"] < before.query["wall_s"]
+            if is_default and self.benchmark and not is_faster:
+                yield f"{remedy} is no faster"
+
+
+def table_row(job: Job, fix: Any, is_default: bool, before: Run, after: Run) -> str:
+    slow, fast, saved = before.query, after.query, fix["saving"]["wall_s"]
     expected, least, most = (
-        slow["wall_s"] - time[end] for end in ("expected", "high", "low")
+        slow["wall_s"] - saved[end] for end in ("expected", "high", "low")
     )
+    cost, saved_cost = fix["saving"]["core_min"], slow["core_min"] - fast["core_min"]
     cells = [
         job.name,
-        f"`{job.remedy}`",
-        f"{sum(stage['spill_bytes'] or 0 for stage in before['stages']) / 2**20:.0f} MB",
+        f"`{fix['remedy']}`" + (" (default)" if is_default else ""),
         f"{slow['wall_s']:.1f} s",
         f"{expected:.1f} s ({least:.1f} to {most:.1f})",
         f"{fast['wall_s']:.1f} s",
         f"{expected / fast['wall_s'] - 1:+.0%}",
-        f"{cost['low']:.2f} to {cost['high']:.2f}",
-        f"{slow['core_min'] - fast['core_min']:.2f}",
+        "yes" if least <= fast["wall_s"] <= most else "no",
+        "yes" if cost["low"] <= saved_cost <= cost["high"] else "no",
     ]
     return "| " + " | ".join(cells) + " |"
-
-
-def close_the_loop(binary: str, work: Path, job: Job) -> tuple[str, list[str]]:
-    """A row for the table, and what went wrong."""
-
-    def unskew(*args: str | Path) -> str:
-        return subprocess.run(
-            [binary, *args], check=True, stdout=subprocess.PIPE, text=True
-        ).stdout
-
-    sql, keys = work / "job.sql", work / "keys.csv"
-    sql.write_text(job.sql)
-    before, checksum = run(work, job, job.sql)
-    save_probe(work, unskew("probe", before, "--sql", sql), keys)
-    clues = ("--sql", sql, "--keys", keys)
-    print(unskew("analyze", before, *clues), file=sys.stderr)
-    fix = json.loads(
-        unskew("fix", before, *clues, "--remedy", job.remedy, "--format", "json")
-    )
-    print(fix["diff"], file=sys.stderr)
-    after, fixed_checksum = run(work, job, fix["sql"])
-    print(unskew("compare", before, after), file=sys.stderr)
-
-    old, new = (
-        json.loads(unskew("analyze", log, "--format", "json"))
-        for log in (before, after)
-    )
-    causes = {finding["cause"] for finding in new["findings"]} - {
-        "straggler",
-        "retries",
-    }
-    faults = [f"{job.name}: the rerun still has {cause}" for cause in causes]
-    if checksum != fixed_checksum:
-        faults.append(f"{job.name}: the result changed")
-    return table_row(job, fix, old, new), faults
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", default="target/release/unskew")
-    parser.add_argument("--rows", type=int, default=8_000_000)
-    parser.add_argument(
-        "--keep", type=Path, help="a new directory in which to leave the logs"
-    )
+    parser.add_argument("--rows", type=int, default=6_000_000)
+    parser.add_argument("--runs", type=int, default=1, help="timed runs of each script")
+    parser.add_argument("--job", nargs="*", choices=[job.name for job in JOBS])
+    parser.add_argument("--all-remedies", action="store_true")
+    parser.add_argument("--benchmark", action="store_true")
+    parser.add_argument("--keep", type=Path, help="a new directory for the logs")
     args = parser.parse_args()
+    header = ["Job", "Remedy", "Before", "Predicted", "Measured", "Error"]
+    header += ["Time in range", "Task time in range"]
     with tempfile.TemporaryDirectory() as directory:
         work = (args.keep or Path(directory)).resolve()
-        with session(work, {}) as spark:
-            for table, query in TABLES.items():
-                spark.sql(query.format(rows=args.rows)).write.parquet(str(work / table))
-        results = [close_the_loop(args.bin, work, job) for job in JOBS]
-    header = ["Job", "Remedy", "Spill", "Before", "Predicted", "Measured", "Error"]
-    header += ["CoreMin saved: predicted", "measured"]
-    print("| " + " | ".join(header) + " |", "|" + "---|" * len(header), sep="\n")
-    faults = [fault for _, found in results for fault in found]
-    print(*(row for row, _ in results), *faults, sep="\n")
+        for size, rows in (("small", WARM_UP_ROWS), ("large", args.rows)):
+            with session(work / size, {}) as spark:
+                for table, query in TABLES.items():
+                    made = spark.sql(query.format(rows=rows))
+                    made.write.parquet(str(work / size / table))
+        print("| " + " | ".join(header) + " |", "|" + "---|" * len(header), sep="\n")
+        loop = Loop(args.bin, work, args.runs, args.all_remedies, args.benchmark)
+        jobs = [job for job in JOBS if not args.job or job.name in args.job]
+        faults = [f"{job.name}: {fault}" for job in jobs for fault in loop.close(job)]
+    print(*faults, sep="\n")
     return bool(faults)
 
 

@@ -132,6 +132,9 @@ class Loop:
                 yield f"{remedy} changed the result"
             if is_default and after.skew:
                 yield f"the rerun with {remedy} still has skew"
+            graded = self.json("compare", before.log, after.log)["prediction"]
+            if graded and graded["remedy"] != remedy:
+                yield f"compare takes {remedy} for {graded['remedy']}"
             is_faster = after.query["wall_s"] < before.query["wall_s"]
             if is_default and self.benchmark and not is_faster:
                 yield f"{remedy} is no faster"
@@ -159,7 +162,7 @@ def table_row(job: Job, fix: Any, is_default: bool, before: Run, after: Run) -> 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", default="target/release/unskew")
-    parser.add_argument("--rows", type=int, default=6_000_000)
+    parser.add_argument("--rows", type=int, default=4_000_000)
     parser.add_argument("--runs", type=int, default=1, help="timed runs of each script")
     parser.add_argument("--job", nargs="*", choices=[job.name for job in JOBS])
     parser.add_argument("--all-remedies", action="store_true")

@@ -74,6 +74,7 @@ FROM (SELECT * FROM orders DISTRIBUTE BY region) dealt
 
 # Spark 3.5 and later limit each key before the shuffle. This turns that off, as it is in 3.4.
 NO_GROUP_LIMIT = {"spark.sql.optimizer.windowGroupLimitThreshold": "-1"}
+NO_SKEW_JOIN = {"spark.sql.adaptive.skewJoin.enabled": "false"}
 LITTLE_MEMORY = {"spark.memory.fraction": "0.06"}
 
 
@@ -92,7 +93,7 @@ JOBS = [
     Job("top-n", TOP_N, NO_GROUP_LIMIT),
     Job("window-total", WINDOW_TOTAL),
     Job("join", JOIN),
-    Job("narrow-join", NARROW_JOIN),
+    Job("narrow-join", NARROW_JOIN, NO_SKEW_JOIN),
     Job("null-join", NULL_JOIN),
     Job("collect", COLLECT),
     Job(

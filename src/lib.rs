@@ -49,6 +49,7 @@ use std::io::{Seek, Write};
 use std::path::PathBuf;
 
 use profile::Profile;
+use report::compare::Applied;
 use report::fleet::{self, Fleet, Ranking};
 use report::{
     CheckError, Clues, Comparison, Fix, FixRequest, Gate, LinkError, Report, Selection, Settings,
@@ -163,10 +164,19 @@ pub fn verify(request: &VerifyRequest) -> Result<Verification, VerifyError> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn compare(before: &Report, after: &Report) -> Result<Comparison, Unmeasured> {
+    compare_applied(before, after, &Applied::default())
+}
+
+/// As [`compare`], where the later run's export does not show which remedy was applied.
+pub fn compare_applied(
+    before: &Report,
+    after: &Report,
+    applied: &Applied,
+) -> Result<Comparison, Unmeasured> {
     match (before.is_measured(), after.is_measured()) {
         (false, _) => Err(Unmeasured::Before),
         (_, false) => Comparison::with_plan(before, after).ok_or(Unmeasured::After),
-        _ => Ok(Comparison::of(before, after)),
+        _ => Ok(Comparison::of(before, after, applied)),
     }
 }
 

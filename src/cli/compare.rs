@@ -1,12 +1,15 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
+use super::choices;
 use super::failure::{CommandResult, Failure};
 use super::input::{ClueFiles, Reading};
 use super::output::Output;
 use unskew::render::{self, csv, html, markdown, text};
-use unskew::report::Unmeasured;
+use unskew::report::compare::Applied;
+use unskew::report::{RemedyId, Unmeasured};
 use unskew::source::Address;
 
 /// Show what changed between two runs, and whether the predicted saving came true
@@ -21,6 +24,12 @@ pub(super) struct Compare {
     before: Address,
     /// The later run, or a plain EXPLAIN of the edited query
     after: Address,
+    /// The remedy that was applied, to grade its estimate [default: recognised from the later run]
+    #[arg(long, ignore_case = true, value_parser = choices::remedy())]
+    remedy: Option<RemedyId>,
+    /// The later run's SQL, to recognise the remedy by, where its export has no plan or SQL
+    #[arg(long, value_name = "FILE")]
+    sql_after: Option<PathBuf>,
     #[command(flatten, next_help_heading = "For the earlier run")]
     clues: ClueFiles,
     #[arg(long, default_value = "text", help_heading = None)]
@@ -46,8 +55,13 @@ enum Format {
 impl Compare {
     pub fn run(mut self) -> CommandResult {
         self.reading.lang = self.output.lang();
-        self.output
-            .must_spare(self.clues.paths().chain(self.before.local()).chain(self.after.local()))?;
+        self.output.must_spare(
+            self.clues
+                .paths()
+                .chain(self.before.local())
+                .chain(self.after.local())
+                .chain(self.sql_after.as_deref()),
+        )?;
         // Two bars would overwrite each other, so only the earlier run shows its progress.
         let read_after = || self.reading.report_unwatched(&self.after, &ClueFiles::default());
         let (before, after) = std::thread::scope(|scope| {
@@ -58,10 +72,13 @@ impl Compare {
             )
         });
         let (before, after) = (before?, after?);
-        let comparison = unskew::compare(&before, &after).map_err(|run| match run {
-            Unmeasured::Before => Failure::named(&self.before, run),
-            Unmeasured::After => Failure::named(&self.after, run),
-        })?;
+        let sql = self.sql_after.as_deref().map(|path| self.reading.text(path)).transpose()?;
+        let applied = Applied { remedy: self.remedy, sql };
+        let comparison =
+            unskew::compare_applied(&before, &after, &applied).map_err(|run| match run {
+                Unmeasured::Before => Failure::named(&self.before, run),
+                Unmeasured::After => Failure::named(&self.after, run),
+            })?;
         let lang = self.output.lang();
         let output = &self.output;
         match self.format {

@@ -75,6 +75,9 @@ impl<'a> Run<'a> {
     /// Cores that stay reserved while the query waits for one task.
     pub fn held_cores(&self) -> Option<f64> {
         let Capacity::Slots(slots) = self.query.capacity else { return None };
+        if self.query.releases_idle_cores {
+            return None;
+        }
         let cores = self.query.stages.first().and_then(|stage| stage.cores_per_task);
         Some(f64::from(slots) * cores.unwrap_or(1.0))
     }

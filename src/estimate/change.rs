@@ -5,6 +5,10 @@ use super::effect::Effect;
 use super::schedule::{Item, Schedule, Step};
 use crate::stats::ratio;
 
+/// How often a window's stage copies a row: out of the shuffle, out of the sort, and into and out
+/// of the window's own buffer.
+const WINDOW_COPIES: f64 = 4.0;
+
 impl Drained<'_> {
     /// The schedule after the change. `seed` picks one of the ways in which salts may hash.
     pub fn apply(&self, before: &Schedule, effect: Effect, seed: u64) -> Schedule {
@@ -72,8 +76,10 @@ impl Drained<'_> {
     fn unshuffled_s(&self, sender: &Step, size: f64) -> (f64, f64) {
         let (writing_s, most_s) = self.shuffling_s(sender);
         let coding_s = (most_s - writing_s) * self.scenario.shuffle_saved;
+        let copies = if self.skewed.is_window { WINDOW_COPIES } else { 1.0 };
+        let most_reading_s = self.row_seconds(self.total) * self.scenario.shuffle_saved;
         let share = size / self.total;
-        ((writing_s + coding_s) * share, coding_s * share)
+        ((writing_s + coding_s) * share, (coding_s * copies).min(most_reading_s) * share)
     }
 
     /// Makes the sender compute the salt and carry it through the shuffle.

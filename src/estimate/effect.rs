@@ -55,6 +55,8 @@ pub struct SkewedStage<'a> {
     pub hot_input: Option<f64>,
     /// The share of their excess that moves.
     pub moves: f64,
+    /// The slow operator is a window, which collects each key's rows before it works on them.
+    pub is_window: bool,
     /// The stage that sends the hot rows.
     pub sender: Option<StageIndex>,
     /// The engine merges small partitions of at most this many into tasks of its own size.

@@ -45,15 +45,35 @@ impl Range {
 pub struct Saving {
     /// Seconds of the query's time.
     pub wall_s: Range,
-    /// Minutes of reserved cores; on Greenplum, of segment processes.
+    /// Minutes of the cores that tasks use; on Greenplum, of segment processes.
     pub core_min: Range,
+    /// Minutes of the cores that the job holds, busy or not. Given only where that is what it pays for.
+    #[serde(default)]
+    pub held_core_min: Option<Range>,
     /// Minutes of reserved gigabytes, where the export has memory.
     pub gb_min: Option<Range>,
-    /// Reserved cores that no longer sit idle, where the engine holds them. Not part of `core_min`.
+    /// The part of the expected `held_core_min` that is not in `core_min`: cores that no longer sit idle.
     pub idle_core_min: Option<f64>,
 }
 
 impl Saving {
+    /// Whether the query may take longer with the remedy than without it.
+    pub fn may_slow(&self) -> bool {
+        self.wall_s.low < 0.0
+    }
+
+    /// The core-minutes that it takes off the bill.
+    pub fn billed_core_min(&self) -> Range {
+        self.held_core_min.unwrap_or(self.core_min)
+    }
+
+    /// The same for a job that pays for so many cores for as long as it runs.
+    pub(crate) fn holding(self, cores: Option<f64>) -> Self {
+        let held_core_min = cores.map(|cores| self.wall_s.map(|seconds| cores * seconds / 60.0));
+        let idle = |held: Range| rounded((held.expected - self.core_min.expected).max(0.0));
+        Self { held_core_min, idle_core_min: held_core_min.map(idle), ..self }
+    }
+
     /// What `replay` makes of the effect, with a low end at which the salt has only a few values.
     pub(crate) fn with_doubtful_salt(
         effect: Effect,
@@ -62,6 +82,9 @@ impl Saving {
         let (mut saving, poor) = (replay(effect)?, replay(effect.at_most(FEW_SALT_VALUES))?);
         saving.wall_s.low = saving.wall_s.low.min(poor.wall_s.low);
         saving.core_min.low = saving.core_min.low.min(poor.core_min.low);
+        if let Some((held, poor)) = saving.held_core_min.as_mut().zip(poor.held_core_min) {
+            held.low = held.low.min(poor.low);
+        }
         Some(saving)
     }
 }
@@ -112,9 +135,7 @@ impl Schedule {
             })
         };
         let (wall_s, core_min) = (range(0)?, range(1)?);
-        let idle_core_min = held_cores
-            .map(|cores| rounded((cores * wall_s.expected / 60.0 - core_min.expected).max(0.0)));
-        Some(Saving { wall_s, core_min, gb_min: range(2), idle_core_min })
+        Some(Saving { wall_s, core_min, gb_min: range(2), ..Saving::default() }.holding(held_cores))
     }
 
     fn minutes(&self, rate: fn(&Step) -> Option<f64>) -> Option<f64> {

@@ -41,6 +41,7 @@ fn skewed(work: &StageWork) -> SkewedStage<'_> {
         hot: &[0],
         measure: Measure::Rows,
         hot_input: None,
+        is_window: false,
         moves: 1.0,
         sender: Some(StageIndex(0)),
         repacked_from: None,

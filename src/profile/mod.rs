@@ -95,6 +95,8 @@ pub struct Query {
     pub gb_min: Option<f64>,
     /// How many of its tasks could run at once.
     pub capacity: Capacity,
+    /// The engine gives slots back while they are idle, as under Spark's dynamic allocation.
+    pub releases_idle_cores: bool,
     /// What divides a table's rows between the tasks that scan it, also in a stage that reads a
     /// shuffle too: [`Source::Segments`] where each task reads its own share of stored rows.
     pub scan_source: Source,

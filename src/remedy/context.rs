@@ -242,6 +242,7 @@ impl Context<'_> {
             hot: if only_heaviest.is_some() { slow.get(..1)? } else { slow },
             measure,
             hot_input,
+            is_window: self.diagnosis.blame.kind == Some(OperatorKind::Window),
             moves: only_heaviest.unwrap_or(1.0),
             sender: self.sender(),
             repacked_from: self.stage().repacked_from,

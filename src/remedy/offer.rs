@@ -157,6 +157,11 @@ impl Remedy {
         let matters = |seconds| is_costly(seconds, context.run.wall_s);
         self.saving.is_some_and(|it| matters(-it.wall_s.expected) && !matters(it.wall_s.high))
     }
+    /// Whether its edit, as it would be made now, may make the query take longer.
+    pub fn may_slow(&self) -> bool {
+        self.saving_without_keys.or(self.saving).is_some_and(|saving| saving.may_slow())
+    }
+
     /// The time that it should save; 0 where that is unknown.
     pub fn expected_s(&self) -> f64 {
         self.saving.map_or(0.0, |saving| saving.wall_s.expected)
@@ -178,14 +183,14 @@ pub fn remedies(context: &Context) -> (Vec<Remedy>, Vec<RemedyId>) {
         }
     }
     remedies.sort_by_key(|(remedy, is_guess)| {
-        (remedy.moves_skew_to.is_some(), remedy.condition.is_some(), *is_guess)
+        (remedy.moves_skew_to.is_some(), remedy.may_slow(), remedy.condition.is_some(), *is_guess)
     });
     let is_safe =
         |(remedy, is_guess): &(Remedy, bool)| !is_guess && remedy.grade != Grade::ChangesRows;
     let last_resort = (!remedies.iter().any(is_safe)).then(|| by_hand(context)).flatten();
     let alike = |(a, a_guess): &(Remedy, bool), (b, b_guess): &(Remedy, bool)| {
         [a, b].iter().all(|it| it.condition.is_none() && it.moves_skew_to.is_none())
-            && a_guess == b_guess
+            && (a.may_slow(), a_guess) == (b.may_slow(), b_guess)
     };
     for rivals in remedies.chunk_by_mut(alike) {
         let good_s = rivals.iter().map(|(r, _)| r.expected_s()).fold(0.0, f64::max) * AS_GOOD;

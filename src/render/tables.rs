@@ -112,9 +112,8 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
 /// A finding's best remedies with what they save. `None` where that cannot be estimated.
 pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) -> Option<Table> {
     let wall_s = report.wall_s_of(finding)?;
-    finding.remedies.iter().take(most).find_map(|remedy| remedy.saving)?;
-    let saved =
-        format!("{}{}{}", words.pick("", "节省 "), words.cost_unit(), words.pick(" saved", ""));
+    let first = finding.remedies.iter().take(most).find_map(|remedy| remedy.saving)?;
+    let cost = words.billed_unit(first.held_core_min.is_some());
     let time = if report.queries.len() > 1 && !finding.spans_queries() {
         words.pick("query time", "查询耗时")
     } else {
@@ -123,12 +122,14 @@ pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) ->
     let row = |remedy: &Remedy| {
         let [time, cost] = remedy.saving.map_or_else(
             || ["-"; 2].map(String::from),
-            |saving| [words.time_after(&saving, wall_s), words.cost_saved(saving.core_min)],
+            |saving| {
+                [words.time_after(&saving, wall_s), words.cost_change(saving.billed_core_min())]
+            },
         );
         vec![remedy.id.name().to_owned(), time, cost, words.grade(remedy.grade).to_owned()]
     };
     Some(Table::new(
-        &[words.pick("remedy", "方案"), time, &saved, words.pick("result", "结果")],
+        &[words.pick("remedy", "方案"), time, cost, words.pick("result", "结果")],
         finding.remedies.iter().take(most).map(row),
     ))
 }
@@ -151,9 +152,10 @@ pub fn total_changes(
     comparison: &Comparison,
     words: Words,
 ) -> impl Iterator<Item = (&'static str, Change, bool)> {
+    let held = comparison.held_core_min;
     let totals = [
         (words.pick("job time", "作业耗时"), comparison.wall_s, true),
-        (words.cost_unit(), comparison.core_min, false),
+        (words.billed_unit(held.is_some()), held.unwrap_or(comparison.core_min), false),
         (words.pick("GB-minutes", "GB·分钟"), comparison.gb_min, false),
     ];
     totals.into_iter().filter(|(_, change, _)| change.before.or(change.after).is_some())

@@ -89,8 +89,7 @@ impl<'a> Analysis<'a> {
                 sql.and_then(SqlText::view_file).unwrap_or(inputs.clues.files.diff_path());
             let context =
                 Context { run, diagnosis, script, sql_path, salt_by: &inputs.clues.salt_by };
-            audience
-                .view(self.led[at].widen(Finding::of(&context, sql, at < WORKED_OUT), run.wall_s))
+            audience.view(self.led[at].widen(Finding::of(&context, sql, at < WORKED_OUT), run))
         };
         self.diagnoses.iter().enumerate().filter_map(finding).collect()
     }
@@ -143,6 +142,8 @@ fn figures(run: &Run) -> (QueryReport, Vec<StageReport>) {
         core_min: run.query.core_min.or(sum(|stage| stage.core_min)).map(rounded),
         gb_min: run.query.gb_min.or(sum(|stage| stage.gb_min)).map(rounded),
         slots: run.parallel_tasks(),
+        held_cores: run.held_cores(),
+        sql: run.query.sql.as_deref().filter(|_| !run.profile.is_session_log).map(clean),
         has_sql: run.query.sql.is_some(),
     };
     (summary, stages)

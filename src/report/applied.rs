@@ -7,6 +7,19 @@ use crate::remedy::{self, RemedyId};
 use crate::sql::{Script, SqlOperator, SqlOperatorIndex};
 
 impl Finding {
+    pub(super) fn offers(&self, id: RemedyId) -> bool {
+        self.remedies.iter().any(|remedy| remedy.id == id)
+    }
+
+    /// The remedies that another version of the SQL has gained for this finding's key.
+    pub(super) fn applied_elsewhere(&self, script: &Script, engine: Engine) -> Vec<RemedyId> {
+        let mut unlinked = Self { target: None, applied: Vec::new(), ..self.clone() };
+        unlinked.place.candidates.clear();
+        let mut found = unlinked.applied_in(script, engine);
+        found.retain(|id| !self.applied.contains(id));
+        found
+    }
+
     /// The remedies that the script has at this finding's place. An edit changes the operator or
     /// its key and so breaks the link; then every place that uses the key's column is looked at.
     pub(super) fn applied_in(&self, script: &Script, engine: Engine) -> Vec<RemedyId> {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::parallel;
 use crate::profile::{AmbiguousBlank, KeyCounts, Profile};
-use crate::stats::{largest, rounded, total};
+use crate::stats::{largest, ratio, rounded, total};
 
 /// Tasks kept for drawing, of each stage with a finding and of each of the longest others.
 const FINDING_SAMPLE: usize = 240;
@@ -145,7 +145,15 @@ fn job(profile: &Profile, queries: &[QueryReport]) -> Job {
     let states_cores = profile.queries.iter().any(|query| query.core_min.is_some())
         || stages().any(|stage| stage.cores_per_task.is_some());
     let core_min = sum(|query| query.core_min);
+    let wall_s = job_wall_s(profile, queries.iter());
+    // Queries that overlap share their cores.
+    let held_cores =
+        sum(|query| Some(query.held_cores? * query.wall_s?)).zip(sum(|query| query.wall_s));
+    let held_cores = held_cores.and_then(|(core_s, seconds)| ratio(core_s, seconds));
     Job {
+        held_core_min: held_cores
+            .zip(wall_s)
+            .map(|(cores, seconds)| rounded(cores * seconds / 60.0)),
         engine: profile.engine,
         version: profile.version.as_deref().map(clean),
         layout: profile.layout,
@@ -154,7 +162,7 @@ fn job(profile: &Profile, queries: &[QueryReport]) -> Job {
         status: profile.job_status(),
         failure: profile.failure.as_ref().map(super::failure::shown),
         started_at: profile.started_at.map(rounded),
-        wall_s: job_wall_s(profile, queries.iter()),
+        wall_s,
         core_min,
         cores_assumed: core_min.is_some() && !states_cores,
         gb_min: sum(|query| query.gb_min),

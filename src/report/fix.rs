@@ -23,6 +23,18 @@ pub struct FixRequest {
     pub salts: Option<u32>,
 }
 
+impl FixRequest {
+    /// A remedy that may slow the query is written only if it is named.
+    fn allows(&self, remedy: &Remedy) -> bool {
+        self.remedy.map_or(!remedy.may_slow(), |named| named == remedy.id)
+    }
+
+    fn no_remedy(&self, finding: &Finding) -> WriteError {
+        let risky = finding.remedies.iter().find(|it| self.remedy.is_none() && it.may_slow());
+        risky.map_or(WriteError::NoRemedy(finding.cause), |remedy| WriteError::MaySlow(remedy.id))
+    }
+}
+
 /// What `unskew fix --format json` prints. Unlike a report it holds the user's own file whole,
 /// because that text must still run.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -134,9 +146,10 @@ impl Fix {
         engine: Engine,
         request: &FixRequest,
     ) -> Result<Self, WriteError> {
-        let offered = finding.remedies.iter().filter(|remedy| {
-            remedy.pyspark.is_some() && request.remedy.is_none_or(|named| named == remedy.id)
-        });
+        let offered = finding
+            .remedies
+            .iter()
+            .filter(|remedy| remedy.pyspark.is_some() && request.allows(remedy));
         let remedy = offered
             .min_by_key(|remedy| {
                 (
@@ -145,7 +158,7 @@ impl Fix {
                     remedy.grade == Grade::ChangesRows,
                 )
             })
-            .ok_or(WriteError::NoRemedy(finding.cause))?;
+            .ok_or_else(|| request.no_remedy(finding))?;
         Ok(Self {
             grade: remedy.grade,
             condition: remedy.condition,
@@ -226,7 +239,7 @@ impl Fixer<'_> {
             return Err(WriteError::Refused(RemedyId::AqeSkewJoin, Refusal::NeverSplit, None));
         }
         let is_wanted = |id: RemedyId| named.is_none_or(|named| named == id);
-        let mut offered = finding.remedies.iter().filter(|remedy| is_wanted(remedy.id));
+        let mut offered = finding.remedies.iter().filter(|remedy| self.request.allows(remedy));
         let edits = offered.clone().filter(|remedy| remedy.diff.is_some());
         let is_certain = |remedy: &Remedy| remedy.condition.is_none() || named.is_some();
         let best_edit = edits.min_by_key(|remedy| {
@@ -262,7 +275,7 @@ impl Fixer<'_> {
             return match (named.zip(finding.target.clone()), unlinked) {
                 (Some((id, target)), _) => self.edit(id, &[target]),
                 (None, Some(place)) => Err(WriteError::Unlinked(place.into())),
-                (None, None) => Err(WriteError::NoRemedy(finding.cause)),
+                (None, None) => Err(self.request.no_remedy(finding)),
             };
         };
         let fix = match &remedy.target {

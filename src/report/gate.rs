@@ -240,7 +240,8 @@ impl Checked {
 
     /// With a baseline, only what got worse is a breach.
     fn of(path: &str, mut report: Report, settings: &Settings, baseline: Option<&Report>) -> Self {
-        let mut since = baseline.map(|baseline| Comparison::of(baseline, &report));
+        let mut since =
+            baseline.map(|baseline| Comparison::of(baseline, &report, &Default::default()));
         let of_other_job = since.take_if(|since| since.notes.contains(&Note::DifferentJobs));
         let accepted: Vec<_> =
             settings.accept.iter().map(|accepted| (accepted, accepted.stages(&report))).collect();

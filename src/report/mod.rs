@@ -111,10 +111,20 @@ pub struct Job {
     pub wall_s: Option<f64>,
     /// Task time multiplied by reserved cores; on Greenplum, minutes of segment processes.
     pub core_min: Option<f64>,
+    /// The cores that it held, multiplied by its time. Given only where that is what it pays for.
+    #[serde(default)]
+    pub held_core_min: Option<f64>,
     /// The export does not say how many cores a task reserved, so one is assumed.
     pub cores_assumed: bool,
     /// Task time multiplied by memory, in gigabyte-minutes.
     pub gb_min: Option<f64>,
+}
+
+impl Job {
+    /// The core-minutes on its bill.
+    pub fn billed_core_min(&self) -> Option<f64> {
+        self.held_core_min.or(self.core_min)
+    }
 }
 
 /// The inputs, as they were named.
@@ -180,6 +190,12 @@ pub struct QueryReport {
     pub gb_min: Option<f64>,
     /// How many tasks could run at once, where that is limited.
     pub slots: Option<u32>,
+    /// The cores that it paid for, busy or not. Null where only tasks are paid for.
+    #[serde(default)]
+    pub held_cores: Option<f64>,
+    /// Its masked SQL from the export of a single job, for recognising a remedy. It is not saved.
+    #[serde(skip)]
+    pub(crate) sql: Option<String>,
     /// The export holds its SQL.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_sql: bool,

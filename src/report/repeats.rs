@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::analysis::Analysis;
 use super::clues::stage_ref;
 use super::{Finding, Report, StageRef};
-use crate::diagnose::{Group, Groups};
+use crate::diagnose::{Group, Groups, Run};
 use crate::stats::{ratio, rounded};
 
 /// A longer list would not be read. Each stage names its finding in `same_cause_as`.
@@ -83,13 +83,13 @@ pub(super) fn keep_leaders(analyses: &mut [Analysis], job_s: f64) {
 }
 
 impl Led {
-    /// Turns the finding of the costliest stage, whose query took `query_s`, into that of all stages.
-    pub fn widen(&self, mut finding: Finding, query_s: Option<f64>) -> Finding {
+    /// Turns the finding of the costliest stage, in `run`, into that of all stages.
+    pub fn widen(&self, mut finding: Finding, run: &Run) -> Finding {
         let Self { group, others, job_s } = self;
         if group.stages == 1 {
             return finding;
         }
-        let whole_s = query_s.filter(|_| group.queries == 1).unwrap_or(*job_s);
+        let whole_s = run.wall_s.filter(|_| group.queries == 1).unwrap_or(*job_s);
         let within = |seconds: f64| rounded(seconds.min(whole_s));
         finding.evidence.lost_s = Some(within(group.loss.lost_s));
         finding.evidence.waited_s = Some(within(group.loss.waited_s));
@@ -101,8 +101,7 @@ impl Led {
                 saving.wall_s = saving.wall_s.map(|s| group.wall_saved_s(s).min(most_s));
                 saving.core_min = saving.core_min.map(|minutes| group.core_saved_min(minutes));
                 saving.gb_min = saving.gb_min.map(|it| it.map(|gb| gb * group.cost_factor()));
-                saving.idle_core_min =
-                    saving.idle_core_min.map(|it| rounded(it * group.cost_factor()));
+                *saving = saving.holding(run.held_cores());
             }
         }
         finding.repeats =

@@ -48,6 +48,9 @@ pub enum WriteError {
     /// The finding has no remedy, or not the one that was named.
     #[error("no such remedy fits {} here", .0.name())]
     NoRemedy(Cause),
+    /// Every remedy may make the query slower, so none is chosen unasked. This is the best of them.
+    #[error("no remedy is sure to make this query faster")]
+    MaySlow(RemedyId),
     /// The engine lacks what the remedy needs.
     #[error("{} is not a remedy for this engine", .0.name())]
     NotForEngine(RemedyId, Engine),

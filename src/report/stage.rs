@@ -74,6 +74,12 @@ pub struct OperatorSummary {
     pub name: String,
     /// The key's expressions.
     pub key: Option<Vec<String>>,
+    /// One input of this join is broadcast.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub broadcast: bool,
+    /// The engine split this join's skewed partitions while it ran.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skew_split: bool,
 }
 
 /// Rows that reach a stage from another one.
@@ -169,6 +175,8 @@ impl StageReport {
             kind: operator.kind,
             name: clean(&operator.name),
             key: clean_key(&operator.key),
+            broadcast: operator.broadcast,
+            skew_split: operator.skew_split,
         });
         Self {
             query: clean(&run.query.id),

@@ -174,3 +174,16 @@ fn a_saved_report_renders_like_its_profile_and_a_newer_one_is_refused() {
         unskew(&["analyze", &scratch.file("newer.json", newer)]).stderr.contains("upgrade unskew")
     );
 }
+
+#[test]
+fn the_cost_that_is_shown_is_the_one_that_is_paid_for() {
+    let spark = "samples/spark/window-null-key/before.zstd";
+    let report = json(&["analyze", spark]);
+    let saving = &report["findings"][0]["remedies"][0]["saving"];
+    let expected = |figure: &str| saving[figure]["expected"].as_f64().unwrap();
+    let cores = report["queries"][0]["slots"].as_f64().unwrap();
+    assert!((expected("held_core_min") - cores * expected("wall_s") / 60.0).abs() < 0.001);
+    assert!(expected("core_min") < expected("held_core_min"));
+    assert!(unskew(&["analyze", spark]).stdout.contains("held CoreMin"));
+    assert!(json(&["analyze", NULL_KEY])["job"]["held_core_min"].is_null());
+}

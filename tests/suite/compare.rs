@@ -5,7 +5,16 @@ use crate::common::*;
 #[test]
 fn a_fix_is_an_improvement_beside_its_prediction() {
     insta::assert_snapshot!(
-        unskew(&["compare", NULL_KEY, NULL_KEY_FIXED, "--sql", NULL_KEY_SQL]).stdout
+        unskew(&[
+            "compare",
+            NULL_KEY,
+            NULL_KEY_FIXED,
+            "--sql",
+            NULL_KEY_SQL,
+            "--remedy",
+            "salt_nulls"
+        ])
+        .stdout
     );
     let undone = json(&["compare", NULL_KEY_FIXED, NULL_KEY]);
     assert_eq!(
@@ -119,4 +128,30 @@ fn every_format_warns_of_a_broadcast_big_side() {
             assert!(page.stdout.contains(warning) && !page.stdout.contains(table), "{format}");
         }
     }
+}
+
+#[test]
+fn the_remedy_that_is_graded_is_the_one_that_was_applied() {
+    let scratch = Scratch::new();
+    let graded = |more: &[&str]| {
+        let pair = ["compare", NULL_KEY, NULL_KEY_FIXED, "--sql", NULL_KEY_SQL];
+        let prediction = json(&[&pair, more].concat())["prediction"].take();
+        ["remedy", "known_from"].map(|field| prediction[field].as_str().unwrap().to_owned())
+    };
+    assert_eq!(graded(&["--remedy", "split_nulls"]), ["split_nulls", "named"]);
+    for remedy in ["salt_nulls", "split_nulls", "two_phase_topn"] {
+        let fix = json(&["fix", NULL_KEY, "--sql", NULL_KEY_SQL, "--remedy", remedy]);
+        let sql = scratch.file("after.sql", fix["sql"].as_str().unwrap());
+        assert_eq!(graded(&["--sql-after", &sql]), [remedy, "sql"]);
+    }
+}
+
+#[test]
+fn no_remedy_is_graded_where_nothing_shows_which_was_applied() {
+    let scratch = Scratch::new();
+    let before = scratch.file("before.csv", one_hot_task(100.0, 10_000_000));
+    let after = scratch.file("after.csv", one_hot_task(50.0, 5_000_000));
+    let comparison = json(&["compare", &before, &after]);
+    assert!(comparison["prediction"].is_null());
+    assert!(comparison["notes"].to_string().contains("remedy_unknown"), "{comparison}");
 }

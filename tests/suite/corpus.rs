@@ -119,3 +119,18 @@ fn no_saving_exceeds_its_job_and_no_remedy_is_sure_to_slow_it() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn compare_never_grades_another_remedy_than_the_one_that_was_applied() {
+    let mut recognised = 0;
+    for (folder, extension, truth) in cases().into_iter().filter(|it| it.2["remedy"].is_string()) {
+        let [before, after] = ["before", "after"].map(|run| format!("{folder}/{run}.{extension}"));
+        if std::path::Path::new(&after).exists() {
+            let graded = json(&["compare", &before, &after])["prediction"]["remedy"].take();
+            assert!(graded.is_null() || graded == truth["remedy"], "{folder}: {graded}");
+            recognised += usize::from(!graded.is_null());
+        }
+    }
+    assert!(recognised >= 30, "{recognised}");
+}

@@ -349,7 +349,7 @@ fn only_the_side_that_an_outer_join_does_not_preserve_is_copied() {
     let for_join = |kind, heavy| offered(&analyse(hot_join(kind, heavy)));
     assert_eq!(
         for_join(JoinKind::Inner, Side::Left),
-        [RemedyId::Broadcast, RemedyId::SplitHotKeys, RemedyId::SaltJoin]
+        [RemedyId::Broadcast, RemedyId::SaltJoin, RemedyId::SplitHotKeys]
     );
     assert_eq!(for_join(JoinKind::Left, Side::Right), [RemedyId::AddPartitionKey]);
     assert_eq!(

@@ -143,3 +143,33 @@ fn the_context_of_a_diff_stops_short_of_credentials() {
     let diff = unskew(&["fix", NULL_KEY, "--sql", &sql, "--remedy", "salt_nulls"]).stdout;
     assert!(diff.contains("\n select id,\n") && !diff.contains("hunter2"), "{diff}");
 }
+
+/// A short skewed stage behind one long task, which would have to compute every salt.
+fn barely_worth_fixing(scratch: &Scratch) -> String {
+    let tasks = "stage,task,seconds,rows,upstream\nm,0,400,1900000,\n\
+        r,0,130,1300000,m\nr,1,20,200000,m\nr,2,20,200000,m\nr,3,20,200000,m\n";
+    scratch.file("tasks.csv", tasks)
+}
+
+#[test]
+fn a_remedy_that_may_slow_the_query_says_so_and_is_written_only_if_named() {
+    let scratch = Scratch::new();
+    let tasks = barely_worth_fixing(&scratch);
+    let sql = scratch
+        .file("job.sql", "SELECT o.id, o.at, s.name FROM orders o JOIN shops s ON s.k = o.k");
+    let report = json(&["analyze", &tasks, "--sql", &sql]);
+    let finding =
+        report["findings"].as_array().unwrap().iter().find(|it| it["stage"] == "r").unwrap();
+    let remedies = finding["remedies"].as_array().unwrap();
+    let may_slow =
+        |remedy: &&serde_json::Value| remedy["saving"]["wall_s"]["low"].as_f64() < Some(0.0);
+    let risky = remedies.iter().find(may_slow).expect("a risky remedy")["id"].as_str().unwrap();
+    let fix = ["fix", &tasks, "--stage", "r", "--sql", &sql, "--engine", "spark"];
+    assert!(!unskew(&fix).stderr.starts_with(risky));
+    let named = unskew(&[&fix[..], &["--remedy", risky]].concat());
+    assert!(
+        named.stderr.replace('\n', " ").contains("may make the query slower"),
+        "{}",
+        named.stderr
+    );
+}

@@ -283,6 +283,7 @@ impl Context<'_> {
                 .filter(|period| period.finished)
                 .map(|period| seconds(period.end - period.start)),
             capacity: Capacity::Slots(slots.unwrap_or_else(|| most_at_once(&stages))),
+            releases_idle_cores: settings.allocates_dynamically(),
             settings: settings.for_remedies(),
             adaptive: settings.adaptive(application.version.as_deref(), has_adaptive_plan),
             scan_source: Source::Splits,

@@ -19,13 +19,15 @@ const ADVISORY: &str = "spark.sql.adaptive.advisoryPartitionSizeInBytes";
 const SPLIT_SIZE: &str = "spark.sql.files.maxPartitionBytes";
 const SPREAD_NULLS: &str = "spark.sql.shuffle.spreadNullJoinKeys.enabled";
 const TASK_CPUS: &str = "spark.task.cpus";
+const DYNAMIC_ALLOCATION: &str = "spark.dynamicAllocation.enabled";
 const EXECUTOR_MEMORY: &str = "spark.executor.memory";
 
 const EXECUTION: &str = "spark.sql.execution.id";
 const ROOT_EXECUTION: &str = "spark.sql.execution.root.id";
 const DESCRIPTION: &str = "spark.job.description";
 
-const KEPT: [&str; 10] = [
+const KEPT: [&str; 11] = [
+    DYNAMIC_ALLOCATION,
     ADAPTIVE,
     SKEW_JOIN,
     FORCED,
@@ -73,6 +75,10 @@ impl Settings {
     fn set(&mut self, name: &'static str, value: String) {
         self.0.retain(|setting| setting.0 != name);
         self.0.push((name, value));
+    }
+
+    pub fn allocates_dynamically(&self) -> bool {
+        self.flag(DYNAMIC_ALLOCATION).unwrap_or(false)
     }
 
     pub fn task_cpus(&self) -> f64 {

@@ -2,7 +2,7 @@
 //!
 //! A row that passes the heavy side's test must find every match among the rows that pass the
 //! light side's, however the join converts or collates its keys. A copy too many does no harm.
-//! Keys are compared as text, which cannot fail.
+//! The light side's key is compared as text, which cannot fail.
 
 use crate::edit::Refusal;
 use crate::edit::editor::{EditResult, Editor, sql};
@@ -12,9 +12,11 @@ use crate::sql::{DataType, KeyPair};
 /// A join may compare integers as doubles, which tell them apart up to this many digits.
 const EXACT_DIGITS: usize = 15;
 
-/// How the light side finds the matches of one key column's hot values.
+/// How a side finds the matches of one key column's hot values.
 #[derive(Clone, Copy)]
 enum Matching {
+    /// The engine converts the hot values to the key's type once, and not each row's key to text.
+    Typed,
     /// Both sides have one type, whose equal values print alike.
     SameText,
     /// Only a key that prints as another plain integer surely differs: `007` and `7.0` may be 7.
@@ -67,11 +69,17 @@ impl<'a> HotValues<'a> {
 
     /// The test of the heavy side's key. `gap` goes before each AND and OR.
     pub fn heavy_test(&self, editor: &Editor, key: &[String], gap: &str) -> String {
-        self.test(editor, key, gap, |_| Matching::SameText)
+        // The hot values were read from this key, so it can hold a whole number among them.
+        let are_integers =
+            |values: &[Option<&str>]| values.iter().flatten().all(|it| is_integer(it));
+        self.test(editor, key, gap, |_, values| match are_integers(values) {
+            true => Matching::Typed,
+            false => Matching::SameText,
+        })
     }
 
     pub fn light_test(&self, editor: &Editor, key: &[String], gap: &str) -> String {
-        self.test(editor, key, gap, |matching| matching)
+        self.test(editor, key, gap, |matching, _| matching)
     }
 
     fn test(
@@ -79,12 +87,14 @@ impl<'a> HotValues<'a> {
         editor: &Editor,
         key: &[String],
         gap: &str,
-        chosen: fn(Matching) -> Matching,
+        chosen: impl Fn(Matching, &[Option<&str>]) -> Matching,
     ) -> String {
         let one = |(at, matching, values): &(usize, Matching, Vec<Option<&str>>)| {
             let text = sql!(editor, editor.grammar.key_as_text, key[*at]);
+            let matching = chosen(*matching, values);
             let mut listed: Vec<_> = values.iter().flatten().map(|&v| v.to_owned()).collect();
-            let (compared, doubtful) = match chosen(*matching) {
+            let (compared, doubtful) = match matching {
+                Matching::Typed => (key[*at].clone(), None),
                 Matching::SameText => (text.clone(), None),
                 Matching::Integers => (text.clone(), Some("'[^0-9]|^0.'")),
                 Matching::Words => {
@@ -94,7 +104,10 @@ impl<'a> HotValues<'a> {
             };
             let listed: Vec<_> = listed.iter().map(|value| editor.string(value)).collect();
             let mut tests = Vec::new();
-            if !listed.is_empty() {
+            if let Matching::Typed = matching {
+                // Unlike `=`, an IN list of text can make the engine convert the key after all.
+                tests.extend(listed.iter().map(|value| format!("{compared} = {value}")));
+            } else if !listed.is_empty() {
                 tests.push(sql!(editor, "{} IN ({})", compared, editor.list(&listed, gap)));
                 let has_match =
                     |pattern: &str| sql!(editor, editor.features.has_match, text, pattern);

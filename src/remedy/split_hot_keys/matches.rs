@@ -22,7 +22,7 @@ pub(super) struct KeyColumn<'a> {
 }
 
 /// What a value could be, by its text alone.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Spelling {
     Integer,
     Fraction,
@@ -88,22 +88,25 @@ impl<'a> KeyColumn<'a> {
             false => editor.equals(&self.operand, value),
         };
         let spelling = Spelling::of(value);
-        let converts_text = !editor.grammar.untyped_literals;
+
+        let keeps_text = editor.grammar.untyped_literals;
         let is_padded = |key: &Self| matches!(key.data_type, Some(DataType::Char(_)));
         // Beside text, the literal is converted just as the join converts the heavy key.
         let is_exact = matches!(heavy.data_type, Some(DataType::String | DataType::Varchar(_)))
             && !is_padded(self)
             || heavy.data_type.is_some() && heavy.data_type == self.data_type
             || spelling == Spelling::Integer
-                && (self.is_integer() || !converts_text && !is_padded(heavy));
+                && (self.is_integer() || heavy.is_integer() && keeps_text);
         let or_same = |test: String| sql!(editor, "({} OR {})", same, test);
         match (spelling, editor.features.number_or_null) {
             _ if is_exact => Ok(same),
-            // A `char(n)` key matches whatever its trailing blanks.
-            (Spelling::Text, _) => {
+            // A `char(n)` key matches whatever its trailing blanks, and some types ignore letter case.
+            (spelling, _)
+                if spelling == Spelling::Text || spelling == Spelling::Integer && keeps_text =>
+            {
                 let text = sql!(editor, editor.grammar.key_as_text, self.operand);
-                let trimmed = sql!(editor, "rtrim({})", text);
-                Ok(or_same(editor.equals(&trimmed, value.trim_end_matches(' '))))
+                let value = editor.string(value.trim_end_matches(' '));
+                Ok(or_same(sql!(editor, "lower(rtrim({})) = lower({})", text, value)))
             }
             // The join may take `007` or `7.0` for 7, and without ANSI mode even `7.9`.
             (spelling @ (Spelling::Integer | Spelling::Fraction), Some(as_number)) => {

@@ -22,7 +22,9 @@ fn propose(context: &Context) -> Option<Proposal> {
     // Where the join multiplies its rows, the matches are not few.
     let has_few_matches = context.diagnosis.cause != Cause::JoinExplosion;
     let proposal = Proposal::new(Effect::Bypass { hot_only: true, second_scan: true });
-    proposal.for_joins(context).filter(|_| has_few_matches)
+    // Its edit has to wait for a probe.
+    let is_guess = context.diagnosis.hot_values.is_none();
+    Proposal { is_guess, ..proposal }.for_joins(context).filter(|_| has_few_matches)
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {

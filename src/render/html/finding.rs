@@ -11,7 +11,7 @@ use crate::edit::Grade;
 use crate::estimate::Saving;
 use crate::remedy::Remedy;
 use crate::render::Words;
-use crate::render::language::tr;
+
 use crate::report::{Finding, Report};
 
 /// Generated SQL on one line makes a diff as large as the script. `unskew fix` still prints it.
@@ -118,10 +118,10 @@ impl RemedyView {
 impl Estimate {
     fn of(saving: &Saving, wall_s: f64, longest_s: f64, words: Words) -> Self {
         let after = |saved_s: f64| share(wall_s - saved_s, longest_s);
-        let (unit, saved) = (words.cost_unit(), words.cost_saved(saving.core_min));
+
         Self {
             time: words.time_after(saving, wall_s),
-            cost: tr!(words.lang, "{unit} saved: {saved}", "节省 {unit}：{saved}"),
+            cost: words.bill_change(saving),
             today: after(0.0),
             least: after(saving.wall_s.high),
             expected: after(saving.wall_s.expected),

@@ -127,7 +127,7 @@ fn remedies(page: &mut Page, report: &Report, finding: &Finding, words: Words) {
                 .for_each(|template| page.sql(4, template));
             remedy
                 .saving
-                .and_then(|saving| words.other_savings(&saving))
+                .and_then(|saving| words.memory_change(&saving))
                 .inspect(|text| page.line(4, text));
         }
     }

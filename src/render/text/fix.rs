@@ -110,6 +110,15 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
             let name = cause.name();
             (tr!(lang, "{error}", "这里的 {name} 没有适用的此类方案"), see(name))
         }
+        WriteError::MaySlow(remedy) => (
+            tr!(lang, "{error}", "没有哪个方案一定能让该查询变快"),
+            Some(tr!(
+                lang,
+                "`unskew analyze` shows each one's range; to try the best of them, add --remedy {name}",
+                "`unskew analyze` 会列出各方案的预估范围；如仍想尝试其中最好的一个，请加上 --remedy {name}",
+                name = remedy.name()
+            )),
+        ),
         &WriteError::NotForEngine(remedy, engine) => {
             let (name, engine) = (remedy.name(), Words { lang, engine }.engine_name());
             (tr!(lang, "{name} is not a remedy for {engine}", "{name} 不适用于 {engine}"), None)

@@ -38,10 +38,9 @@ pub fn fleet(fleet: &Fleet, top: usize, skipped: usize, lang: Lang) -> String {
 /// A table of the figures. Names, findings and paths are too long for cells, so they go between its rows.
 fn ranking(page: &mut Page, jobs: &[&FleetJob], words: Words) {
     let header = [
-        words.pick("to win", "可节省"),
-        words.pick("of", "总耗时"),
-        "CoreMin",
-        words.pick("idle", "空闲"),
+        words.pick("time to save", "可省时间"),
+        words.pick("total time", "总耗时"),
+        words.pick("CoreMin to save", "可省 CoreMin"),
         words.pick("runs", "次数"),
         words.pick("trend", "趋势"),
     ];
@@ -50,8 +49,7 @@ fn ranking(page: &mut Page, jobs: &[&FleetJob], words: Words) {
         vec![
             won(job.recoverable.wall_s, duration),
             or_dash(job.wall_s, duration),
-            won(job.recoverable.core_min, number),
-            won(job.recoverable.idle_core_min, number),
+            won(job.recoverable.billed_core_min(), number),
             job.runs.len().to_string(),
             words.trend(job),
         ]

@@ -2,9 +2,11 @@
 
 use super::Words;
 use crate::render::language::tr;
-use crate::render::units::{count, duration, factor, number, or_dash};
+use crate::render::units::{count, duration, factor, or_dash};
 use crate::report::Comparison;
-use crate::report::compare::{Change, Fate, FindingChange, Note, Prediction, StagePair, Verdict};
+use crate::report::compare::{
+    Change, Fate, FindingChange, KnownFrom, Note, Prediction, StagePair, Verdict,
+};
 
 impl Words {
     pub fn verdict(self, verdict: Verdict) -> &'static str {
@@ -207,27 +209,35 @@ impl Words {
     }
 
     pub fn prediction(self, prediction: &Prediction) -> String {
-        let (remedy, range, unit) =
-            (prediction.remedy.name(), prediction.saving.wall_s, self.cost_unit());
-        let [low, expected, high, saved] =
-            [range.low, range.expected, range.high, prediction.saved_s].map(duration);
+        let (remedy, saving) = (prediction.remedy.name(), &prediction.saving);
+        let known = match prediction.known_from {
+            Some(KnownFrom::Plan) => {
+                tr!(self.lang, "The later plan has {remedy}.", "之后的执行计划应用了 {remedy}。")
+            }
+            Some(KnownFrom::Sql) => {
+                tr!(self.lang, "The later SQL has {remedy}.", "之后的 SQL 应用了 {remedy}。")
+            }
+            _ => tr!(self.lang, "You applied {remedy}.", "已应用 {remedy}。"),
+        };
+        let change = |saved_s: f64| match saved_s < 0.0 {
+            true => tr!(self.lang, "{time} slower", "慢 {time}", time = duration(-saved_s)),
+            false => tr!(self.lang, "{time} faster", "快 {time}", time = duration(saved_s)),
+        };
+        let range = saving.wall_s;
+        let [expected, measured] = [range.expected, prediction.saved_s].map(change);
+        let [low, high] = [range.low, range.high].map(if range.low < 0.0 {
+            &change as &dyn Fn(f64) -> String
+        } else {
+            &duration
+        });
         let outcome = match prediction.in_range {
             true => self.pick("within the range", "在预测范围内"),
             false => self.pick("outside the range", "超出预测范围"),
         };
-        let cost = prediction.saved_core_min.map(|saved| {
-            let (predicted, saved) = (self.cost_saved(prediction.saving.core_min), number(saved));
-            tr!(
-                self.lang,
-                ". {unit} saved: predicted {predicted}, measured {saved}",
-                "。节省 {unit}：预测{predicted}，实际 {saved}"
-            )
-        });
         tr!(
             self.lang,
-            "{remedy} was predicted to save {expected} ({low} to {high}); the later run saved {saved}, {outcome}{cost}",
-            "预测 {remedy} 可节省 {expected}（{low}～{high}）；实际节省 {saved}，{outcome}{cost}",
-            cost = cost.unwrap_or_default()
+            "{known} It was predicted to make the job {expected} ({low} to {high}). The job was {measured}, which is {outcome}.",
+            "{known}预测会{expected}（{low}～{high}），实际{measured}，{outcome}。"
         )
     }
 
@@ -252,6 +262,17 @@ impl Words {
                 self.lang,
                 "the later side is a plan that has not run: it shows where rows go, and nothing about time",
                 "后者是尚未运行的执行计划：只能看出数据的去向，无法说明耗时"
+            ),
+            Note::RemedyUnknown => tr!(
+                self.lang,
+                "the later run does not show which remedy was applied, so no estimate is graded; name it with --remedy, or give the new SQL with --sql-after",
+                "看不出之后的运行应用了哪个方案，因此未核对预估；请用 --remedy 指定，或用 --sql-after 传入修改后的 SQL"
+            ),
+            Note::NotPredicted { remedy } => tr!(
+                self.lang,
+                "{name} was applied, but the earlier run has no estimate for it",
+                "已应用 {name}，但之前的运行没有该方案的预估",
+                name = remedy.name()
             ),
             Note::Untimed => tr!(
                 self.lang,

@@ -31,8 +31,8 @@ impl Words {
                     "修复后预计可从 {all} 中节省 {saved}"
                 )
             }),
-            (won.core_min >= 0.005)
-                .then(|| number(won.core_min))
+            (won.billed_core_min() >= 0.005)
+                .then(|| number(won.billed_core_min()))
                 .map(|saved| tr!(self.lang, "CoreMin saved: {saved}", "节省 CoreMin：{saved}")),
         ])
     }

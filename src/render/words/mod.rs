@@ -89,6 +89,11 @@ impl Words {
         self.say(self.terms().cost_unit)
     }
 
+    /// The name of the cost that is paid for: that of the cores held, or of those that tasks use.
+    pub fn billed_unit(self, is_held: bool) -> &'static str {
+        if is_held { self.pick("held CoreMin", "占用 CoreMin") } else { self.cost_unit() }
+    }
+
     pub fn operator(self, kind: OperatorKind) -> &'static str {
         match kind {
             OperatorKind::Window => self.pick("window", "窗口函数"),
@@ -128,8 +133,13 @@ impl Words {
             Some(format!("{}{version}", self.engine_name())),
             self.job_status(job).map(str::to_owned),
             job.wall_s.map(units::duration),
-            job.core_min
-                .map(|cost| format!("{} {}{assumed}", units::number(cost), self.cost_unit())),
+            job.billed_core_min().map(|cost| {
+                format!(
+                    "{} {}{assumed}",
+                    units::number(cost),
+                    self.billed_unit(job.held_core_min.is_some())
+                )
+            }),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }

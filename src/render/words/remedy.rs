@@ -91,6 +91,7 @@ impl Words {
             )),
             self.salt_note(remedy.salt.as_ref()),
             remedy.moves_skew_to.map(|next| self.moves_skew(next)),
+            remedy.saving.filter(Saving::may_slow).map(|_| self.may_slow()),
             remedy.saving_without_keys.map(|_| needs_keys.to_owned()),
         ])
     }
@@ -103,7 +104,12 @@ impl Words {
             let moves = remedy
                 .moves_skew_to
                 .map(|_| self.pick(" (only moves the skew)", "（只会转移倾斜）"));
-            let (condition, moves) = (condition.unwrap_or_default(), moves.unwrap_or_default());
+            let slows = remedy
+                .saving
+                .filter(Saving::may_slow)
+                .map(|_| self.pick(" (may be slower)", "（可能变慢）"));
+            let (condition, moves) =
+                (condition.unwrap_or_default(), moves.or(slows).unwrap_or_default());
             Some(format!("{}{condition}{moves}", remedy.id.name()))
         };
         tr!(
@@ -116,7 +122,7 @@ impl Words {
 
     /// What `fix` did, in one line.
     pub fn fix(self, fix: &Fix) -> String {
-        let (name, grade, unit) = (fix.remedy.name(), self.grade(fix.grade), self.cost_unit());
+        let (name, grade) = (fix.remedy.name(), self.grade(fix.grade));
         if fix.diff.is_empty() && fix.pyspark.is_none() && fix.grade != Grade::Advice {
             return tr!(
                 self.lang,
@@ -125,12 +131,8 @@ impl Words {
             );
         }
         let expected = fix.saving.zip(fix.wall_s).map(|(saving, wall_s)| {
-            let (time, cost) = (self.time_after(&saving, wall_s), self.cost_saved(saving.core_min));
-            tr!(
-                self.lang,
-                "expected time {time}, {unit} saved: {cost}",
-                "预计耗时 {time}，节省 {unit}：{cost}"
-            )
+            let (time, cost) = (self.time_after(&saving, wall_s), self.bill_change(&saving));
+            tr!(self.lang, "expected time {time}; {cost}", "预计耗时 {time}；{cost}")
         });
         let note = self.describe(
             fix.remedy,
@@ -143,6 +145,7 @@ impl Words {
             self.salt_note(fix.salt.as_ref()),
             fix.moves_skew_to.map(|next| self.moves_skew(next)),
             expected,
+            fix.saving.filter(Saving::may_slow).map(|_| self.may_slow()),
         ])
     }
 
@@ -161,54 +164,41 @@ impl Words {
         )
     }
 
-    /// A saving of CoreMin or GB-minutes, which is often a small cost.
-    pub fn cost_saved(self, saved: Range) -> String {
-        let [low, expected, high] = [saved.low, saved.expected, saved.high].map(number);
-        if saved.low <= 0.0 && saved.high >= 0.0 {
-            tr!(
-                self.lang,
-                "about none (±{most})",
-                "约为 0（±{most}）",
-                most = number(saved.high.max(-saved.low))
-            )
+    /// How a cost changes: `3.1 less (2.5 to 3.4)`, `2.8 more`, `about the same (±2.6)`.
+    pub fn cost_change(self, saved: Range) -> String {
+        let [low, expected, high] =
+            [saved.low, saved.expected, saved.high].map(|it| number(it.abs()));
+        if saved.low > 0.0 {
+            tr!(self.lang, "{expected} less ({low} to {high})", "减少 {expected}（{low}～{high}）")
         } else if saved.high < 0.0 {
-            tr!(self.lang, "costs {cost} more", "多耗 {cost}", cost = number(-saved.expected))
+            tr!(self.lang, "{expected} more ({high} to {low})", "增加 {expected}（{high}～{low}）")
         } else {
-            tr!(self.lang, "{expected} ({low} to {high})", "{expected}（{low}～{high}）")
+            let most = number(saved.high.max(-saved.low));
+            tr!(self.lang, "about the same (±{most})", "基本不变（±{most}）")
         }
     }
 
-    /// Memory, and cores that are held but idle, which are apart from CoreMin.
-    pub fn other_savings(self, saving: &Saving) -> Option<String> {
-        let idle = saving
-            .idle_core_min
-            .filter(|&idle| idle >= 0.005 && self.terms().reserves_cores)
-            .map(number);
-        let text = self.clauses([
-            saving.gb_min.map(|saved| {
-                if saved.high < 0.0 {
-                    return tr!(
-                        self.lang,
-                        "costs {cost} more GB-minutes",
-                        "多耗 {cost} GB·分钟",
-                        cost = number(-saved.expected)
-                    );
-                }
-                tr!(
-                    self.lang,
-                    "GB-minutes saved: {saved}",
-                    "节省 GB·分钟：{saved}",
-                    saved = self.cost_saved(saved)
-                )
-            }),
-            idle.map(|idle| {
-                tr!(
-                    self.lang,
-                    "frees {idle} core-minutes that are held but idle",
-                    "另释放 {idle} 核·分钟被占用却空闲的资源"
-                )
-            }),
-        ]);
-        Some(text).filter(|text| !text.is_empty())
+    /// What a remedy does to the bill: `held CoreMin: 3.1 less (2.5 to 3.4)`.
+    pub fn bill_change(self, saving: &Saving) -> String {
+        let unit = self.billed_unit(saving.held_core_min.is_some());
+        let change = self.cost_change(saving.billed_core_min());
+        tr!(self.lang, "{unit}: {change}", "{unit}：{change}")
+    }
+
+    /// What it does to the memory that tasks use, where that is paid for and clearly changes.
+    pub fn memory_change(self, saving: &Saving) -> Option<String> {
+        let is_clear = |saved: &Range| saved.low > 0.0 || saved.high < 0.0;
+        let saved =
+            saving.gb_min.filter(|saved| saving.held_core_min.is_none() && is_clear(saved))?;
+        Some(tr!(
+            self.lang,
+            "GB-minutes: {change}",
+            "GB·分钟：{change}",
+            change = self.cost_change(saved)
+        ))
+    }
+
+    fn may_slow(self) -> String {
+        tr!(self.lang, "it may make the query slower", "可能反而使查询变慢")
     }
 }

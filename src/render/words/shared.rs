@@ -39,7 +39,7 @@ impl Words {
 
     /// The remedy's note, with what it saves beside time and CoreMin.
     pub fn full_remedy_note(self, remedy: &Remedy) -> String {
-        let others = remedy.saving.and_then(|saving| self.other_savings(&saving));
+        let others = remedy.saving.and_then(|saving| self.memory_change(&saving));
         self.clauses([Some(self.remedy_note(remedy)), others])
     }
 

@@ -8,19 +8,21 @@ mod input;
 mod key;
 mod matching;
 mod planned;
+mod prediction;
+mod recognise;
 mod route;
 
 pub(super) use baseline::latest_before;
 pub use change::{Change, Verdict};
 pub use findings::{Fate, FindingChange};
+pub use prediction::{Applied, KnownFrom, Prediction};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Report, SCHEMA_VERSION, StageReport};
-use crate::estimate::Saving;
+
 use crate::remedy::RemedyId;
-use crate::stats::rounded;
 
 /// What `unskew compare --format json` prints.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,11 +39,14 @@ pub struct Comparison {
     pub wall_s: Change,
     /// Task time multiplied by reserved cores, in minutes.
     pub core_min: Change,
+    /// The cores held, multiplied by the time, where both runs pay for those.
+    #[serde(default)]
+    pub held_core_min: Option<Change>,
     /// Task time multiplied by memory, in gigabyte-minutes.
     pub gb_min: Change,
     /// New findings first, then those that remain, then the fixed ones.
     pub findings: Vec<FindingChange>,
-    /// The promised saving beside the real one.
+    /// The promised saving of the remedy that was applied, beside the real one.
     pub prediction: Option<Prediction>,
     /// What limits the comparison.
     pub notes: Vec<Note>,
@@ -70,27 +75,6 @@ pub struct StagePair {
     pub core_min: Change,
 }
 
-/// What the earlier run's first remedy promised, beside what came true. A profile does not say
-/// which change was really made.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Prediction {
-    /// The query of the stage.
-    #[serde(default)]
-    pub query: String,
-    /// The stage's id within its query.
-    pub stage: String,
-    /// The first remedy of the first finding.
-    pub remedy: RemedyId,
-    /// What it should have saved.
-    pub saving: Saving,
-    /// The time that the later run saved.
-    pub saved_s: f64,
-    /// The CoreMin that the later run saved.
-    pub saved_core_min: Option<f64>,
-    /// Whether the time saved is within the predicted range.
-    pub in_range: bool,
-}
-
 /// Something that limits a comparison.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -110,6 +94,13 @@ pub enum Note {
     Untimed,
     /// The later side is a plan that has not run, so only its shuffles are compared.
     PlanOnly,
+    /// The skew or the time changed, but nothing shows by which remedy, so none is graded.
+    RemedyUnknown,
+    /// The earlier run's report has no estimate for the remedy that was applied.
+    NotPredicted {
+        /// That remedy.
+        remedy: RemedyId,
+    },
 }
 
 /// The run that has no times or sizes to compare.
@@ -134,7 +125,7 @@ impl Comparison {
         any(None) && !any(Some(false))
     }
 
-    pub(crate) fn of(before: &Report, after: &Report) -> Self {
+    pub(crate) fn of(before: &Report, after: &Report, applied: &Applied) -> Self {
         let pairs = matching::pair_stages(before, after);
         let findings = findings::finding_changes(before, after, &pairs);
         let wall_s = Change::of_seconds(before.job.wall_s, after.job.wall_s);
@@ -151,7 +142,22 @@ impl Comparison {
             (pair.wall_s.before.unwrap_or(0.0) - pair.wall_s.after.unwrap_or(0.0)).abs()
         };
         stages.sort_by(|a, b| moved_s(b).total_cmp(&moved_s(a)));
+        let mut notes = notes(before, after, wall_s);
+        let is_changed =
+            any(Fate::Fixed) || wall_s.verdict.is_some_and(|it| it != Verdict::Unchanged);
+        let is_graded = wall_s.verdict.is_some()
+            && (applied.remedy.is_some() || !notes.contains(&Note::DifferentJobs));
+        let prediction = is_graded.then(|| Prediction::of(before, after, &pairs, applied));
+        let prediction = prediction.and_then(|found| {
+            found
+                .map_err(|note| {
+                    notes.extend(note.filter(|it| is_changed || *it != Note::RemedyUnknown))
+                })
+                .ok()
+        });
+        let held = [before, after].map(|run| run.job.held_core_min);
         Self {
+            held_core_min: held[0].and(held[1]).map(|_| Change::of_minutes(held[0], held[1])),
             schema_version: SCHEMA_VERSION,
             verdict: wall_s.verdict.unwrap_or(by_findings),
             before: before.job.clone(),
@@ -159,8 +165,8 @@ impl Comparison {
             wall_s,
             core_min: Change::of_minutes(before.job.core_min, after.job.core_min),
             gb_min: Change::of_minutes(before.job.gb_min, after.job.gb_min),
-            prediction: Prediction::of(before, after),
-            notes: notes(before, after, wall_s),
+            prediction,
+            notes,
             findings,
             stages,
         }
@@ -183,27 +189,6 @@ impl StagePair {
             imbalance: both(StageReport::imbalance, |before, after| Change::of(before, after, 0.0)),
             core_min: both(|stage| stage.core_min, Change::of_minutes),
         }
-    }
-}
-
-impl Prediction {
-    fn of(before: &Report, after: &Report) -> Option<Self> {
-        let finding = before.skew().next()?;
-        let remedy = finding.remedies.first()?;
-        let (saving, saved_s) = (remedy.saving?, rounded(before.job.wall_s? - after.job.wall_s?));
-        Some(Self {
-            query: finding.place.query.clone(),
-            stage: finding.place.stage.clone(),
-            remedy: remedy.id,
-            saving,
-            saved_s,
-            saved_core_min: before
-                .job
-                .core_min
-                .zip(after.job.core_min)
-                .map(|(before, after)| rounded(before - after)),
-            in_range: (saving.wall_s.low..=saving.wall_s.high).contains(&saved_s),
-        })
     }
 }
 

@@ -62,6 +62,7 @@ impl Comparison {
             after: plan.job.clone(),
             wall_s: unknown,
             core_min: unknown,
+            held_core_min: None,
             gb_min: unknown,
             findings,
             prediction: None,

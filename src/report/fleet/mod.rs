@@ -160,10 +160,10 @@ impl FleetJob {
     }
 
     fn worth(&self, ranking: Ranking) -> (bool, [f64; 2], bool) {
-        let Recoverable { wall_s, core_min, idle_core_min } = self.recoverable;
+        let (wall_s, core_min) = (self.recoverable.wall_s, self.recoverable.billed_core_min());
         let figures = match ranking {
-            Ranking::Time => [wall_s, core_min + idle_core_min],
-            Ranking::CoreMin => [core_min + idle_core_min, wall_s],
+            Ranking::Time => [wall_s, core_min],
+            Ranking::CoreMin => [core_min, wall_s],
         };
         (self.health == Health::Skewed, figures, self.latest_skewed().is_some())
     }

@@ -173,6 +173,11 @@ struct Figures<'a> {
 }
 
 impl Recoverable {
+    /// The core-minutes that it takes off the bill.
+    pub fn billed_core_min(&self) -> f64 {
+        self.core_min + self.idle_core_min
+    }
+
     /// Each saving was estimated alone, so their sum is held to what each query took.
     fn of(report: &Report) -> Self {
         let of_query = |query: &QueryReport| {
@@ -191,10 +196,13 @@ impl Recoverable {
         let saving = finding.remedies.iter().find_map(|remedy| remedy.saving).unwrap_or_default();
         // A range around zero is noise, which would add up over many runs.
         let is_clear = saving.core_min.low > 0.0 || saving.core_min.high < 0.0;
+        let core_min = if is_clear { saving.core_min.expected } else { 0.0 };
         Self {
             wall_s: finding.recoverable_s.unwrap_or(0.0),
-            core_min: if is_clear { saving.core_min.expected } else { 0.0 },
-            idle_core_min: saving.idle_core_min.unwrap_or(0.0),
+            core_min,
+            idle_core_min: (saving.held_core_min.map(|held| held.expected - core_min))
+                .or(saving.idle_core_min)
+                .unwrap_or(0.0),
         }
     }
 

@@ -40,7 +40,7 @@ def session(tables: Path, settings: dict[str, str]) -> Iterator[SparkSession]:
     """A new application in the same JVM, so that each run has its own log and warm code."""
     with local_spark(tables, {**SETTINGS, **settings}, log_level="ERROR") as spark:
         for table in filter(lambda name: (tables / name).exists(), TABLES):
-            spark.read.parquet(str(tables / table)).createOrReplaceTempView(table)
+            spark.catalog.createTable(table, str(tables / table))
         yield spark
 
 
@@ -118,13 +118,18 @@ class Loop:
         sql.write_text(job.sql)
         self.save_probe(self.unskew("probe", before.log, "--sql", sql), keys)
         inputs = (before.log, "--sql", sql, "--keys", keys)
-        fixes = [self.json("fix", *inputs)]
         offered = self.json("analyze", *inputs)["findings"][0]["remedies"]
-        for remedy in offered if self.all_remedies else []:
-            if remedy["diff"] and remedy["saving"] and remedy["id"] != fixes[0]["remedy"]:
-                fixes.append(self.json("fix", *inputs, "--remedy", remedy["id"]))
-        for fix in fixes:
-            remedy, is_default = fix["remedy"], fix is fixes[0]
+        edits = [remedy for remedy in offered if remedy["diff"] and remedy["saving"]]
+        # Where every remedy may slow the job, `fix` has no default.
+        has_default = any(edit["saving"]["wall_s"]["low"] >= 0 for edit in edits)
+        default = [self.json("fix", *inputs)] if has_default else []
+        others = [
+            self.json("fix", *inputs, "--remedy", edit["id"])
+            for edit in edits
+            if self.all_remedies and all(edit["id"] != it["remedy"] for it in default)
+        ]
+        for fix in default + others:
+            remedy, is_default = fix["remedy"], fix in default
             after = self.run(job, fix["sql"], folder / remedy)
             (folder / remedy / "job.sql").write_text(fix["sql"])
             print(table_row(job, fix, is_default, before, after), flush=True)

@@ -3,7 +3,7 @@
 use super::Refusal;
 use super::editor::{EditResult, Editor, sql};
 use super::salt::is_salted;
-use super::widen::Widening;
+use super::widen::{ROW_SALT, Value, Widening};
 use crate::profile::{JoinKind, Side};
 use crate::sql::tree::{Condition, Expr, Join, Select, Source};
 use crate::sql::{Anchor, Clause, KeyPair, Origin};
@@ -182,6 +182,35 @@ impl<'a> Editor<'a> {
             Ok(salt) => Ok((salt, None)),
             Err(_) => self.row_salt_column(operator.select, relations.start),
         }
+    }
+
+    /// Makes a salt a column of the heavy side, where nothing would see that column and the engine
+    /// would otherwise compute the salt again for every comparison of its sort.
+    pub fn computed_once(
+        &self,
+        operator: &JoinOperator,
+        salt: String,
+        widening: Option<Widening>,
+    ) -> EditResult<(String, Option<Widening>)> {
+        let (select, side) = (operator.select, operator.join.side(operator.heavy));
+        let relation = &select.from.relations[side.start];
+        let is_safe = side.len() == 1
+            && relation.name.is_some()
+            && !relation.lateral
+            && select.stars_over(side.start).next().is_none()
+            && self.require_widenable(select, side.start).is_ok();
+        if widening.is_some() || !(self.grammar.recomputes_join_keys && is_safe) {
+            return Ok((salt, widening));
+        }
+        let column = format!("{}.{ROW_SALT}", self.relation_name(select, side.start)?);
+        Ok((
+            column,
+            Some(Widening {
+                relation: side.start,
+                column: ROW_SALT,
+                value: Value::Expression(salt),
+            }),
+        ))
     }
 
     /// Makes each of these joins of one select shuffle by one more equality. They come in order.

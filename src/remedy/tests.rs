@@ -215,13 +215,14 @@ fn the_matches_of_a_hot_value_are_found_however_the_join_converts_keys() {
         (Spark, Some(("string", "bigint")), "007", "WHERE c.k = '007') c"),
         (Spark, Some(("int", "string")), "7", "abs(try_cast(c.k AS double) - 7) <= 1"),
         (Spark, None, "7", "abs(try_cast(c.k AS double) - 7) <= 1"),
-        (Spark, None, "web ", "rtrim(cast(c.k AS string)) = 'web'"),
+        (Spark, None, "web ", "lower(rtrim(cast(c.k AS string))) = lower('web')"),
         (Spark, None, "2024-01-01", "NeedsType"),
         (Spark, Some(("date", "string")), "2024-01-01", "UnsupportedType"),
         (MaxCompute, None, "7", "NeedsType"),
         (MaxCompute, Some(("bigint", "string")), "7", "UnsupportedType"),
         (MaxCompute, Some(("bigint", "bigint")), "7", "/*+ MAPJOIN(c) */"),
-        (Greenplum, None, "7", "WHERE c.k = '7') c"),
+        (Greenplum, None, "7", "c.k = '7' OR lower(rtrim(cast(c.k AS text))) = lower('7')"),
+        (Greenplum, Some(("int", "bigint")), "7", "WHERE c.k = 7) c"),
     ] {
         let written = split(engine, types, value);
         assert!(written.contains(expected), "{written}");

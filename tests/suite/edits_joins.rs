@@ -74,7 +74,7 @@ fn joins_on_one_key_get_one_salt() {
     assert!(!salted.contains("z.unskew_salt"), "{salted}");
     let outer = "SELECT o.id FROM o LEFT JOIN a ON a.k = o.k\nLEFT JOIN b ON b.k = o.k";
     let spread = fix("spark", "salt_nulls", outer).unwrap();
-    assert_eq!(spread.matches("CASE WHEN o.k IS NULL").count(), 2, "{spread}");
+    assert_eq!(spread.matches("o.unskew_row_salt = CASE").count(), 2, "{spread}");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::dialect::RowCopies;
 use crate::edit::editor::{EditResult, Editor};
 use crate::edit::join::{AddedKey, JoinOperator};
 use crate::edit::salt::SALT_COLUMN;
-use crate::edit::widen::{ROW_SALT, Value, Widening};
+use crate::edit::widen::{Value, Widening};
 
 const COPIES_HOT: &str = "A hot key is split by a salt, so rows that may match it get every salt.";
 const COPIES_ALL: &str = "A hot key is split by a salt, so each row here gets every salt.";
@@ -58,7 +58,7 @@ fn salt<'a>(
 ) -> EditResult {
     let (select, first) = (operator.select, &joins[0]);
     let reader = editor.clone();
-    let (mut salt, mut heavy_widening) = editor.heavy_salt(first)?;
+    let (mut salt, heavy_widening) = editor.heavy_salt(first)?;
     let margin = editor.margin(select.span.start);
     let test_gap = format!("{margin}            ");
 
@@ -71,13 +71,7 @@ fn salt<'a>(
     if let Some(hot) = &hot {
         salt = editor.or_zero(&hot.heavy_test(editor, &key, &test_gap), &salt, &margin);
     }
-    if heavy_widening.is_none()
-        && let Some(relation) = relation_for_salt(editor, first)
-    {
-        let column = format!("{}.{ROW_SALT}", editor.relation_name(select, relation)?);
-        let value = Value::Expression(std::mem::replace(&mut salt, column));
-        heavy_widening = Some(Widening { relation, column: ROW_SALT, value });
-    }
+    let (salt, heavy_widening) = editor.computed_once(first, salt, heavy_widening)?;
 
     let (mut keys, mut widenings) = (Vec::new(), Vec::from_iter(heavy_widening));
     for join in joins {
@@ -93,16 +87,4 @@ fn salt<'a>(
         outer::preserve_heavy_side(editor, &keys);
     }
     editor.widen(select, &widenings)
-}
-
-/// The heavy side's relation, where the salt is faster as a column of it and nothing would see that.
-fn relation_for_salt(editor: &Editor, join: &JoinOperator) -> Option<usize> {
-    let (select, side) = (join.select, join.join.side(join.heavy));
-    let relation = &select.from.relations[side.start];
-    let is_safe = side.len() == 1
-        && relation.name.is_some()
-        && !relation.lateral
-        && select.stars_over(side.start).next().is_none()
-        && editor.require_widenable(select, side.start).is_ok();
-    (editor.grammar.recomputes_join_keys && is_safe).then_some(side.start)
 }

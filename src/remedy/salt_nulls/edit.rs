@@ -95,15 +95,17 @@ fn join(editor: &mut Editor) -> EditResult {
             && editor.nullable_pairs(join).is_ok_and(|own| own == nullable)
     });
     let (salt, widening) = editor.heavy_salt(&joins[0])?;
-    editor.widen(operator.select, widening.as_slice())?;
+
     let if_null = |key: &[String], value: &str| {
         let is_null = editor.each_key(key, &nullable, "{} IS NULL", " OR ");
         sql!(editor, "CASE WHEN {} THEN {} ELSE 0 END", is_null, value)
     };
+    let (heavy, widening) = editor.computed_once(&joins[0], if_null(&key, &salt), widening)?;
     let mut keys = Vec::new();
     for operator in &joins {
         let light = if_null(&editor.key_operands(operator, operator.light())?, "-1");
-        keys.push(AddedKey { operator, heavy: if_null(&key, &salt), light });
+        keys.push(AddedKey { operator, heavy: heavy.clone(), light });
     }
+    editor.widen(operator.select, widening.as_slice())?;
     editor.add_join_keys(&keys)
 }

@@ -1,91 +1,54 @@
 """Times every command and format on inputs of each engine, beside `wc -l` on the same input.
 
-The large inputs are synthetic and written to a temporary directory, except the Spark logs.
+The large inputs are synthetic, except the Spark logs.
 Prints a Markdown table of median wall times. Needs GNU time.
 """
 
 import argparse
-import json
 import statistics
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-SAMPLES = Path(__file__).resolve().parent.parent / "samples"
+import inputs
+from inputs import SAMPLES
+from measure import DEFAULT_BINARY, run
+
 FORMATS = ["text", "json", "html", "markdown", "junit", "github", "sarif", "csv"]
 
 
-def maxcompute_detail(workers: int) -> str:
-    """A scan and a window, whose first worker is hot."""
-
-    def worker(stage: str, source: str, at: int) -> dict[str, object]:
-        hot = stage != "M1" and at == 0
-        rows = 10**9 if hot else 10**6 + at % 999
-        start = 1736906400 + (0 if stage == "M1" else 30)
-        counters = {"InputCounters": {source: {"records": rows, "bytes": rows * 90}}}
-        return {
-            "id": f"Odps/job_0/{stage}#{at}_0",
-            "status": "Terminated",
-            "startTime": start,
-            "endTime": start + (9000 if hot else 10 + at % 3),
-            "gblCounter": json.dumps(counters),
-        }
-
-    stages = [
-        {
-            "name": name,
-            "instances": [worker(name, source, at) for at in range(workers // 2)],
-        }
-        for name, source in (("M1", "TableScan1"), ("R2_1", "StreamLineRead1"))
-    ]
-    return json.dumps({"mapReduce": {"jobs": [{"name": "job_0", "tasks": stages}]}})
-
-
-def task_table(tasks: int) -> str:
-    rows = (
-        f"s{at % 4},{at},{500 if at == 1 else 5 + at % 7 / 10},{10**8 if at == 1 else 10**6}\n"
-        for at in range(tasks)
-    )
-    return "stage,task,duration_s,rows\n" + "".join(rows)
-
-
-def inputs(work: Path, spark_logs: list[Path]) -> Iterator[tuple[str, Path, Path]]:
+def exports(
+    data: inputs.Folder, spark_logs: list[Path]
+) -> Iterator[tuple[str, Path, Path]]:
     """Each input's name, profile and SQL."""
-
-    def written(name: str, text: str) -> Path:
-        (work / name).write_text(text)
-        return work / name
-
-    window = written(
-        "job.sql", "select id, rank() over (partition by k order by t) r from x"
+    window = data.text(
+        "window.sql",
+        lambda: "select id, rank() over (partition by k order by t) r from x",
     )
     folder = SAMPLES / "maxcompute/window-null-key"
     yield "MaxCompute sample", folder / "before.detail.json", folder / "before.sql"
     for count in (100_000, 1_000_000):
-        yield (
-            f"MaxCompute, {count:,} workers",
-            written("detail", maxcompute_detail(count)),
-            window,
-        )
+        yield f"MaxCompute, {count:,} workers", data.detail(count), window
+    for count in (10_000, 100_000):
+        paste = data.text(f"paste-{count}.tsv", partial(inputs.maxcompute_paste, count))
+        yield f"MaxCompute, {count:,} pasted workers", paste, window
     folder = SAMPLES / "spark/window-null-key"
     yield "Spark sample", folder / "before.zstd", folder / "before.sql"
     for log in spark_logs:
         yield f"Spark, {log.name}", log, window
-    plan, sql = (
-        SAMPLES / "greenplum/before.allstat.txt",
-        SAMPLES / "greenplum/before.sql",
-    )
-    yield "Greenplum sample", plan, sql
+    sql = SAMPLES / "greenplum/before.sql"
+    yield "Greenplum sample", SAMPLES / "greenplum/before.allstat.txt", sql
     for count in (200, 2000):
-        yield (
-            f"Greenplum, {count:,} skewed plans",
-            written("plans", plan.read_text() * count),
-            sql,
-        )
+        plans = data.text(f"plans-{count}.txt", partial(inputs.greenplum_plans, count))
+        yield f"Greenplum, {count:,} skewed plans", plans, sql
+    for scans, segments in ((500, 8), (5000, 8), (500, 100), (500, 1000)):
+        name = f"union-{scans}-{segments}.txt"
+        plan = data.text(name, partial(inputs.greenplum_union, scans, segments))
+        yield f"Greenplum, {scans:,} scans on {segments:,} segments", plan, window
     for count in (100_000, 1_000_000):
-        yield f"Table, {count:,} tasks", written("tasks", task_table(count)), window
+        yield f"Table, {count:,} tasks", data.table(count), window
 
 
 def timed(*command: str | Path) -> float | None:
@@ -102,19 +65,10 @@ def timed(*command: str | Path) -> float | None:
     return statistics.median(times)
 
 
-def peak_megabytes(*command: str | Path) -> float:
-    ran = subprocess.run(
-        ["/usr/bin/time", "-f", "%M", *command],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    return int(ran.stderr.split()[-1]) / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", default="target/dist/unskew")
+    parser.add_argument("--bin", type=Path, default=DEFAULT_BINARY)
+    inputs.add_data_option(parser)
     parser.add_argument("spark_logs", nargs="*", type=Path)
     args = parser.parse_args()
     header = [
@@ -128,8 +82,8 @@ def main() -> None:
     ]
     header += ["`probe`", "`fix`", "Peak MB"]
     print("| " + " | ".join(header) + " |\n|---|" + "--:|" * (len(header) - 1))
-    with tempfile.TemporaryDirectory() as directory:
-        for name, profile, sql in inputs(Path(directory), args.spark_logs):
+    with inputs.folder(args.data) as data:
+        for name, profile, sql in exports(data, args.spark_logs):
             analyze = (args.bin, "analyze", profile, "--sql", sql)
             formats = [timed(*analyze, "--format", form) for form in FORMATS]
             figures = [
@@ -140,7 +94,7 @@ def main() -> None:
                 timed(args.bin, "compare", profile, profile),
                 timed(args.bin, "probe", profile, "--sql", sql),
                 timed(args.bin, "fix", profile, "--sql", sql),
-                peak_megabytes(*analyze),
+                run([*analyze]).peak_mb,
             ]
             cells = ["-" if figure is None else f"{figure:,.0f}" for figure in figures]
             size = f"{profile.stat().st_size / 1e6:.3g}"

@@ -8,7 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-SAMPLES = Path(__file__).resolve().parent.parent / "samples"
+from inputs import SAMPLES
+
 MIXED = [
     "maxcompute/window-null-key/before.detail.json",
     "maxcompute/window-null-key/before.summary.txt",

@@ -110,10 +110,12 @@ fn sums(points: impl Iterator<Item = Point>) -> [f64; 3] {
 
 /// The time of every attempt, summed. Quartiles do not tell it.
 fn task_seconds(stage: &Stage, work: &StageWork) -> Option<f64> {
-    total(stage.tasks.iter().filter_map(|task| task.duration_s.map(|seconds| seconds.max(0.0))))
-        .or(stage.summary.duration_s.total)
-        .or_else(|| total(work.partitions.iter().filter_map(|partition| partition.duration_s)))
-        .filter(|_| work.coverage != Coverage::Quartiles)
+    total(
+        stage.tasks.iter().filter_map(|task| task.duration_s.get().map(|seconds| seconds.max(0.0))),
+    )
+    .or(stage.summary.duration_s.total)
+    .or_else(|| total(work.partitions.iter().filter_map(|partition| partition.duration_s)))
+    .filter(|_| work.coverage != Coverage::Quartiles)
 }
 
 /// Reserved cores times minutes; one core a task where the export is silent.

@@ -9,9 +9,9 @@ use crate::stats::{Measure, StageWork, rounded};
 fn stage(tasks: &[(f64, f64, u64)]) -> Stage {
     let task = |(&(start_s, seconds, rows), partition)| Task {
         partition,
-        start_s: Some(start_s),
-        duration_s: Some(seconds),
-        rows: Some(rows),
+        start_s: Some(start_s).into(),
+        duration_s: Some(seconds).into(),
+        rows: Some(rows).into(),
         ..Task::default()
     };
     Stage::with_tasks("stage", Source::Shuffle, tasks.iter().zip(0..).map(task).collect())

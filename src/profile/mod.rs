@@ -7,6 +7,7 @@ mod caveat;
 mod dbt;
 mod distribution;
 mod engine;
+mod figure;
 pub(crate) mod graph;
 mod keys;
 mod operator;
@@ -22,6 +23,7 @@ mod version;
 pub use caveat::Caveat;
 pub use distribution::{KeySurvey, MeasuredKey};
 pub use engine::{Engine, ExportKind};
+pub use figure::Figure;
 pub use keys::{AmbiguousBlank, KeyCount, KeyCounts};
 pub(crate) use operator::RANK_FUNCTIONS;
 pub use operator::{

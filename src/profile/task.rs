@@ -1,6 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 /// A position in [`Profile::hosts`](super::Profile::hosts).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HostIndex(pub u32);
@@ -36,28 +38,28 @@ pub struct Task {
     /// Where it ran.
     pub host: Option<HostIndex>,
     /// When it started. In a pipeline, the time that it waited for senders is added.
-    pub start_s: Option<f64>,
+    pub start_s: Figure<f64>,
     /// How long it took. In a pipeline, the time that it waited for senders is left out.
-    pub duration_s: Option<f64>,
+    pub duration_s: Figure<f64>,
     /// The rows that it read, over all inputs.
-    pub rows: Option<u64>,
+    pub rows: Figure<u64>,
     /// The bytes that it read, over all inputs.
-    pub bytes: Option<u64>,
+    pub bytes: Figure<u64>,
     /// The rows that it put out.
-    pub output_rows: Option<u64>,
+    pub output_rows: Figure<u64>,
     /// The bytes that it spilled to disk.
-    pub spill_bytes: Option<u64>,
+    pub spill_bytes: Figure<u64>,
     /// Time spent collecting garbage.
-    pub gc_s: Option<f32>,
+    pub gc_s: Figure<f32>,
     /// Time spent waiting for shuffled data to arrive.
-    pub fetch_wait_s: Option<f32>,
+    pub fetch_wait_s: Figure<f32>,
     /// Time to get going, such as loading code, before any row was read.
-    pub startup_s: Option<f32>,
+    pub startup_s: Figure<f32>,
 }
 
 impl Task {
     /// When it ended.
     pub fn end_s(&self) -> Option<f64> {
-        Some(self.start_s? + self.duration_s?)
+        Some(self.start_s.get()? + self.duration_s.get()?)
     }
 }

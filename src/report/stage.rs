@@ -150,7 +150,7 @@ impl StageReport {
             measured(&mut finished().filter_map(|part| part.size(measure)), summary)
         };
         let mut own_times =
-            finished().filter_map(|part| stage.tasks.get(part.task? as usize)?.duration_s);
+            finished().filter_map(|part| stage.tasks.get(part.task? as usize)?.duration_s.get());
         let stated =
             (stage.summary.max_over_mean.or(stage.summary.variation)).map(|_| Distribution {
                 max_over_mean: stage.summary.max_over_mean.map(rounded),
@@ -209,7 +209,11 @@ impl StageReport {
                 .filter(|task| task.outcome == TaskStatus::Failed)
                 .count() as u32,
             spill_bytes: total(
-                stage.tasks.iter().filter_map(|task| task.spill_bytes).map(|bytes| bytes as f64),
+                stage
+                    .tasks
+                    .iter()
+                    .filter_map(|task| task.spill_bytes.get())
+                    .map(|bytes| bytes as f64),
             ),
             memory: stage.memory.clone(),
             sample: Vec::new(),
@@ -239,7 +243,7 @@ impl StageReport {
 /// At most `size` attempts: the slowest quarter, and the others at even steps through their times.
 pub(super) fn sample(run: &Run, index: StageIndex, origin_s: f64, size: usize) -> Vec<TaskSample> {
     let mut tasks: Vec<&Task> = run.stage(index).tasks.iter().collect();
-    let seconds = |task: &Task| task.duration_s.unwrap_or(0.0);
+    let seconds = |task: &Task| task.duration_s.get().unwrap_or(0.0);
     let identity = |task: &Task| (task.partition, task.attempt);
     tasks.sort_unstable_by(|a, b| {
         seconds(b).total_cmp(&seconds(a)).then(identity(a).cmp(&identity(b)))
@@ -248,7 +252,7 @@ pub(super) fn sample(run: &Run, index: StageIndex, origin_s: f64, size: usize) -
         let others = tasks.split_off(size / 4);
         tasks.extend(others.iter().step_by(others.len().div_ceil(size - size / 4)));
     }
-    let start = |task: &Task| task.start_s.unwrap_or(0.0);
+    let start = |task: &Task| task.start_s.get().unwrap_or(0.0);
     tasks.sort_by(|a, b| start(a).total_cmp(&start(b)).then(identity(a).cmp(&identity(b))));
     let tail_from_s = run
         .tail(index)
@@ -259,11 +263,11 @@ pub(super) fn sample(run: &Run, index: StageIndex, origin_s: f64, size: usize) -
         in_tail: tail_from_s.is_some_and(|from_s| {
             seconds(task) >= from_s * 0.9 || task.outcome == TaskStatus::Running
         }),
-        start_s: task.start_s.map(|start_s| rounded((start_s - origin_s).max(0.0))),
-        duration_s: task.duration_s.map(rounded),
-        rows: task.rows,
-        bytes: task.bytes,
-        output_rows: task.output_rows,
+        start_s: task.start_s.get().map(|start_s| rounded((start_s - origin_s).max(0.0))),
+        duration_s: task.duration_s.get().map(rounded),
+        rows: task.rows.get(),
+        bytes: task.bytes.get(),
+        output_rows: task.output_rows.get(),
     };
     tasks.into_iter().map(to_sample).collect()
 }

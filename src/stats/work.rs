@@ -96,10 +96,10 @@ impl PartitionWork {
                 &tasks[attempts[attempts.len() - 1] as usize],
             ));
         let earlier = || all().take_while(|&(other, _)| other != index).map(|(_, task)| task);
-        let start_s = smallest(all().filter_map(|(_, task)| task.start_s));
-        let delay_s = match start_s.zip(counted.start_s) {
+        let start_s = smallest(all().filter_map(|(_, task)| task.start_s.get()));
+        let delay_s = match start_s.zip(counted.start_s.get()) {
             Some((first, own)) => own - first,
-            None => earlier().filter_map(|task| task.duration_s).sum(),
+            None => earlier().filter_map(|task| task.duration_s.get()).sum(),
         };
         let retried = earlier().any(|task| task.outcome == TaskStatus::Failed) && !counted.backup;
         let unfinished = counted.outcome != TaskStatus::Succeeded;
@@ -112,11 +112,12 @@ impl PartitionWork {
             start_s,
             duration_s: counted
                 .duration_s
+                .get()
                 .map(|own| own.max(0.0) + if retried { 0.0 } else { delay_s }),
             retry_s: if retried { delay_s } else { 0.0 },
-            rows: size(counted.rows),
-            bytes: size(counted.bytes),
-            output_rows: size(counted.output_rows),
+            rows: size(counted.rows.get()),
+            bytes: size(counted.bytes.get()),
+            output_rows: size(counted.output_rows.get()),
             unfinished,
             failed: with(TaskStatus::Failed).is_some(),
             overtaken: counted.backup && !unfinished,
@@ -179,9 +180,9 @@ impl StageWork {
                 time(a).unwrap_or(0.0).total_cmp(&time(b).unwrap_or(0.0))
             };
             (a.partition.cmp(&b.partition))
-                .then_with(|| by_time(|task| task.start_s))
+                .then_with(|| by_time(|task| task.start_s.get()))
                 .then(a.attempt.cmp(&b.attempt))
-                .then_with(|| by_time(|task| task.duration_s))
+                .then_with(|| by_time(|task| task.duration_s.get()))
         });
         let partitions: Vec<PartitionWork> = order
             .chunk_by(|&a, &b| tasks[a as usize].partition == tasks[b as usize].partition)

@@ -11,10 +11,10 @@ fn tasks(width: u32, figures: &[(f64, u64)]) -> Vec<Task> {
         let (seconds, rows) = figures[(partition as usize).min(figures.len() - 1)];
         Task {
             partition,
-            start_s: Some(0.0),
-            duration_s: Some(seconds),
-            rows: Some(rows),
-            bytes: Some(rows * 100),
+            start_s: Some(0.0).into(),
+            duration_s: Some(seconds).into(),
+            rows: Some(rows).into(),
+            bytes: Some(rows * 100).into(),
             ..Task::default()
         }
     };
@@ -114,7 +114,7 @@ fn a_lopsided_stage_is_no_finding_if_it_is_short_or_a_small_part_of_the_query() 
 #[test]
 fn bytes_show_skew_that_rows_hide() {
     let mut stage = shuffled(tasks(16, &[(100.0, 200_000), (2.0, 200_000)]));
-    stage.tasks[0].bytes = Some(2_000_000_000);
+    stage.tasks[0].bytes = Some(2_000_000_000).into();
     assert_eq!(causes(stage), [Cause::HotKey]);
 }
 
@@ -125,7 +125,7 @@ fn even_input_with_one_huge_output_is_an_exploding_join() {
         ..hot_join(JoinKind::Inner, Side::Left)
     };
     stage.tasks.iter_mut().for_each(|task| {
-        task.output_rows = Some(if task.partition == 0 { 50_000_000 } else { 200_000 })
+        task.output_rows = Some(if task.partition == 0 { 50_000_000 } else { 200_000 }).into()
     });
     let report = analyse(stage);
     assert_eq!(report.findings[0].cause, Cause::JoinExplosion);
@@ -257,7 +257,7 @@ fn a_table_that_is_scanned_beside_a_small_shuffle_is_blamed_as_it_is_stored() {
 fn a_listing_shows_storage_skew_without_any_times() {
     let listing = |fullest| {
         let mut segments = tasks(8, &[(0.0, fullest), (0.0, 100_000)]);
-        segments.iter_mut().for_each(|task| (task.start_s, task.duration_s) = (None, None));
+        segments.iter_mut().for_each(|task| (task.start_s, task.duration_s) = Default::default());
         causes(Stage::with_tasks("orders", Source::Segments, segments))
     };
     assert_eq!(listing(200_000), [Cause::StorageSkew]);
@@ -290,7 +290,7 @@ fn a_lone_task_is_a_single_partition_if_the_plan_gathered_many_rows_to_work_on()
 #[test]
 fn a_hot_tasks_retries_are_no_finding_of_their_own() {
     let mut stage = hot();
-    stage.tasks.push(Task { attempt: 1, start_s: Some(100.0), ..stage.tasks[0].clone() });
+    stage.tasks.push(Task { attempt: 1, start_s: Some(100.0).into(), ..stage.tasks[0].clone() });
     stage.tasks[0].outcome = TaskStatus::Failed;
     let found = causes(stage);
     assert_eq!(found, [Cause::HotKey]);
@@ -309,7 +309,7 @@ fn failed_attempts_are_retries_and_do_not_count_twice() {
     stage.tasks[0].outcome = TaskStatus::Failed;
     stage.tasks.push(Task {
         attempt: 1,
-        start_s: Some(10.0),
+        start_s: Some(10.0).into(),
         outcome: TaskStatus::Succeeded,
         ..stage.tasks[0].clone()
     });
@@ -330,9 +330,9 @@ fn a_stage_off_the_critical_path_saves_no_wall_time() {
 #[test]
 fn a_replay_with_no_change_gives_back_the_measured_time() {
     let mut second_wave = tasks(4, &[(10.0, 1000)]);
-    second_wave.iter_mut().skip(2).for_each(|task| task.start_s = Some(10.0));
+    second_wave.iter_mut().skip(2).for_each(|task| task.start_s = Some(10.0).into());
     let mut reduce = shuffled(tasks(2, &[(30.0, 2000), (5.0, 2000)]));
-    reduce.tasks.iter_mut().for_each(|task| task.start_s = Some(21.0));
+    reduce.tasks.iter_mut().for_each(|task| task.start_s = Some(21.0).into());
     reduce.upstream.push(Edge { from: StageIndex(0), flow: Flow::Barrier });
     let stages = vec![Stage::with_tasks("scan", Source::Splits, second_wave), reduce];
     let measured = Query {

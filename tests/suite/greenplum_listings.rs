@@ -15,8 +15,9 @@ fn stages(text: &str) -> Vec<Stage> {
 
 /// Each stage's name, and its rows or bytes in segment order.
 fn sizes(text: &str) -> Vec<(String, Vec<u64>)> {
-    let sizes =
-        |stage: &Stage| stage.tasks.iter().filter_map(|task| task.rows.or(task.bytes)).collect();
+    let sizes = |stage: &Stage| {
+        stage.tasks.iter().filter_map(|task| task.rows.get().or(task.bytes.get())).collect()
+    };
     stages(text).iter().map(|stage| (stage.id.clone(), sizes(stage))).collect()
 }
 

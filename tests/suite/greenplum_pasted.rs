@@ -138,7 +138,8 @@ fn a_plan_that_was_cut_off_says_so_and_takes_no_half_number() {
 fn check(text: &str) -> Result<(), TestCaseError> {
     for query in parse(text).map(|profile| profile.queries).unwrap_or_default() {
         for stage in &query.stages {
-            let tasks = stage.tasks.iter().flat_map(|task| [task.start_s, task.duration_s]);
+            let tasks =
+                stage.tasks.iter().flat_map(|task| [task.start_s.get(), task.duration_s.get()]);
             let summed =
                 [query.wall_s, stage.end_s, stage.summary.duration_s.max, stage.summary.rows.total];
             prop_assert!(

@@ -51,12 +51,13 @@ fn the_default_text_gives_the_busiest_segment_of_the_receiving_slice() {
 
 #[test]
 fn allstat_gives_a_task_for_each_segment_in_text_and_in_the_servers_invalid_json() {
-    let rows =
-        |text| Vec::from_iter(slice(text, "slice2").tasks.iter().filter_map(|task| task.rows));
+    let rows = |text| {
+        Vec::from_iter(slice(text, "slice2").tasks.iter().filter_map(|task| task.rows.get()))
+    };
     assert_eq!(rows(ALLSTAT), [247_163, 7720, 7363, 7431, 7491, 7641, 7611, 7580]);
     assert_eq!(rows(ALLSTAT_JSON), rows(ALLSTAT));
     assert_eq!(read(ALLSTAT_JSON).layout, ExportKind::ExplainAllstat);
-    assert_near(slice(ALLSTAT, "slice2").tasks[0].duration_s, 6.637 - 0.125);
+    assert_near(slice(ALLSTAT, "slice2").tasks[0].duration_s.get(), 6.637 - 0.125);
 }
 
 #[test]
@@ -78,10 +79,10 @@ Insert on archive (never executed)
         ->  Seq Scan on sales (actual time=1..10 rows=31000 loops=1)
 Execution time: 9510 ms";
     let tasks = slice(plan, "slice0").tasks;
-    assert_near(tasks[0].duration_s, 0.2);
+    assert_near(tasks[0].duration_s.get(), 0.2);
     assert_near(tasks[0].end_s(), 0.3);
-    assert_near(tasks[1].duration_s, 9.4);
-    assert_eq!((tasks[2].partition, tasks[2].rows), (2, Some(0)), "it never started");
+    assert_near(tasks[1].duration_s.get(), 9.4);
+    assert_eq!((tasks[2].partition, tasks[2].rows.get()), (2, Some(0)), "it never started");
     assert_near(slice(plan, "slice1").summary.duration_s.max, 0.01);
     assert_eq!(read(plan).name.as_deref(), Some("archive"));
 }

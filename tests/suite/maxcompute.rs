@@ -75,8 +75,11 @@ fn a_detail_gives_the_job_its_stages_and_every_worker() {
     assert_eq!((window.cores_per_task, window.gb_per_task), (Some(1.0), Some(2.0)));
     assert_eq!(window.upstream[0].from, StageIndex(1));
     let hot = &window.tasks[0];
-    assert_eq!((hot.duration_s, hot.rows), (Some(180.0), Some(16_487_806)));
-    assert!(hot.bytes > hot.rows, "bytes come from the named counters, not the flat zero");
+    assert_eq!((hot.duration_s.get(), hot.rows.get()), (Some(180.0), Some(16_487_806)));
+    assert!(
+        hot.bytes.get() > hot.rows.get(),
+        "bytes come from the named counters, not the flat zero"
+    );
     assert_eq!(
         (window.shuffles[0].rows.max, window.shuffles[0].rows.max_at),
         (Some(16_487_806.0), Some(0))
@@ -146,7 +149,10 @@ fn the_first_detail_layout_and_its_summary_are_read() {
         &json!({"Instance": {"JsonSummary": summary.to_string(), "Stages": stages}}).to_string(),
     );
     let reducer = stage(&profile, "R2_1_Stg1");
-    assert_eq!((reducer.tasks[0].duration_s, reducer.tasks[0].rows), (Some(7.0), Some(80)));
+    assert_eq!(
+        (reducer.tasks[0].duration_s.get(), reducer.tasks[0].rows.get()),
+        (Some(7.0), Some(80))
+    );
     assert!(reducer.memory.spilled);
     assert_eq!(
         profile.caveats,
@@ -166,7 +172,7 @@ fn a_copy_that_overlaps_is_a_backup_and_one_that_follows_is_a_retry() {
     let attempts: Vec<_> = tasks.iter().map(|task| (task.outcome, task.backup)).collect();
     use TaskStatus::{Failed, Killed, Succeeded};
     assert_eq!(attempts, [(Killed, false), (Succeeded, true), (Failed, false), (Succeeded, false)]);
-    assert_eq!((tasks[0].rows, tasks[0].bytes), (Some(5), None));
+    assert_eq!((tasks[0].rows.get(), tasks[0].bytes.get()), (Some(5), None));
     assert!(!format!("{profile:?}").contains("c2VjcmV0"));
 }
 
@@ -174,7 +180,7 @@ fn a_copy_that_overlaps_is_a_backup_and_one_that_follows_is_a_retry() {
 fn a_running_worker_lasts_until_the_last_moment_in_the_export() {
     let profile =
         read(&detail_of(&[("R2_1#0_0", "Running", 100, 0), ("R2_1#1_0", "Terminated", 100, 130)]));
-    assert_eq!(stage(&profile, "R2_1").tasks[0].duration_s, Some(30.0));
+    assert_eq!(stage(&profile, "R2_1").tasks[0].duration_s.get(), Some(30.0));
     assert_eq!((profile.queries[0].wall_s, profile.caveats), (None, vec![Caveat::Unfinished]));
 }
 
@@ -313,7 +319,8 @@ fn status_extended_counts_each_worker_once_and_hides_addresses() {
         (ExportKind::StatusExtended, Some("20250115020000123gabcdef"))
     );
     let (scan, join) = (stage(&profile, "M1"), stage(&profile, "J12_1_3_5_7_9_11"));
-    let durations: Vec<_> = join.tasks.iter().map(|task| (task.outcome, task.duration_s)).collect();
+    let durations: Vec<_> =
+        join.tasks.iter().map(|task| (task.outcome, task.duration_s.get())).collect();
     assert_eq!(
         durations,
         [(TaskStatus::Succeeded, Some(180.0)), (TaskStatus::Running, Some(179.0))]
@@ -405,6 +412,9 @@ fn the_workers_that_maxc_lists_are_grouped_into_stages() {
     let workers = [worker("R2_1#0_0", 190), worker("M1#0_0", 110), worker("R2_1#1_0", 115)];
     let profile = read(&json!({"status": "success", "data": {"workers": workers}}).to_string());
     let reducer = stage(&profile, "R2_1");
-    assert_eq!((reducer.width, reducer.upstream.len(), reducer.tasks[0].rows), (Some(2), 1, None));
+    assert_eq!(
+        (reducer.width, reducer.upstream.len(), reducer.tasks[0].rows.get()),
+        (Some(2), 1, None)
+    );
     assert_eq!(profile.queries[0].wall_s, Some(90.0));
 }

@@ -109,9 +109,9 @@ fn many_tasks_that_read_little_are_small_files() {
     use unskew::profile::{Capacity, Profile, Query, Source, Stage, Task};
     let task = |partition: u32| Task {
         partition,
-        start_s: Some(f64::from(partition / 4)),
-        duration_s: Some(1.0),
-        bytes: Some(20_000),
+        start_s: Some(f64::from(partition / 4)).into(),
+        duration_s: Some(1.0).into(),
+        bytes: Some(20_000).into(),
         ..Task::default()
     };
     let stages = vec![Stage::with_tasks("0", Source::Splits, (0..800).map(task).collect())];

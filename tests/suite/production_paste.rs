@@ -27,7 +27,7 @@ fn stage(text: &str) -> Stage {
 }
 
 fn rows(text: &str) -> Vec<u64> {
-    stage(text).tasks.iter().filter_map(|task| task.rows).collect()
+    stage(text).tasks.iter().filter_map(|task| task.rows.get()).collect()
 }
 
 fn refusal(text: &str) -> String {

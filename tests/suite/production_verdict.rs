@@ -11,7 +11,13 @@ fn stage(width: u32, figures: &[(f64, u64)]) -> Stage {
     let task = |partition: u32| {
         let (seconds, rows) = figures[(partition as usize).min(figures.len() - 1)];
         let (start_s, duration_s) = (Some(0.0), Some(seconds));
-        Task { partition, start_s, duration_s, rows: Some(rows), ..Task::default() }
+        Task {
+            partition,
+            start_s: start_s.into(),
+            duration_s: duration_s.into(),
+            rows: Some(rows).into(),
+            ..Task::default()
+        }
     };
     Stage::with_tasks("s", Source::Shuffle, (0..width).map(task).collect())
 }
@@ -58,7 +64,7 @@ fn even_input_with_one_huge_output_is_a_row_explosion() {
     let with_output = |source, hot_input, hot_output, output| {
         let mut stage = Stage { source, ..stage(16, &[(90.0, hot_input), (3.0, 1_000_000)]) };
         for task in &mut stage.tasks {
-            task.output_rows = Some(if task.partition == 0 { hot_output } else { output });
+            task.output_rows = Some(if task.partition == 0 { hot_output } else { output }).into();
         }
         causes(&job([stage]))
     };
@@ -120,7 +126,7 @@ fn stages_of_one_query_add_up_only_if_one_follows_the_other() {
     let lost_s = |start_s: f64| {
         let hot = || window("k", stage(10, &[(91.0, 9_100_000), (1.0, 100_000)]));
         let mut second = Stage { id: "t".into(), ..hot() };
-        second.tasks.iter_mut().for_each(|task| task.start_s = Some(start_s));
+        second.tasks.iter_mut().for_each(|task| task.start_s = Some(start_s).into());
         let report = analyse(vec![Query { stages: vec![hot(), second], ..Query::default() }]);
         report.findings.iter().map(|it| it.evidence.lost_s.unwrap()).collect::<Vec<_>>()
     };

@@ -19,9 +19,9 @@ fn task() -> impl Strategy<Value = Task> {
     (weight, 0.5..2.0, outcome, prop::option::weighted(0.9, 0.0..60.0), prop::bool::weighted(0.9))
         .prop_map(|(weight, pace, outcome, start_s, sized): (f64, f64, _, _, _)| Task {
             outcome,
-            start_s,
-            duration_s: Some(weight * pace),
-            rows: sized.then_some((weight * 1e5) as u64),
+            start_s: start_s.into(),
+            duration_s: Some(weight * pace).into(),
+            rows: sized.then_some((weight * 1e5) as u64).into(),
             ..Task::default()
         })
 }
@@ -92,7 +92,7 @@ proptest! {
     fn a_stage_with_even_data_is_never_skew(mut query in query()) {
         for stage in &mut query.stages {
             stage.tasks.truncate(if stage.tasks.len() == 1 { 0 } else { 20 });
-            stage.tasks.iter_mut().for_each(|task| task.rows = Some(1_000_000 + u64::from(task.partition) * 10_000));
+            stage.tasks.iter_mut().for_each(|task| task.rows = Some(1_000_000 + u64::from(task.partition) * 10_000).into());
         }
         prop_assert_eq!(analyse(query).skew().count(), 0);
     }

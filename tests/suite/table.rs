@@ -16,7 +16,7 @@ fn tasks(text: &str) -> Vec<Task> {
 }
 
 fn durations(text: &str) -> Vec<f64> {
-    tasks(text).iter().filter_map(|task| task.duration_s).collect()
+    tasks(text).iter().filter_map(|task| task.duration_s.get()).collect()
 }
 
 fn keys(text: &str) -> Vec<(Option<String>, u64)> {

@@ -56,7 +56,7 @@ pub(in crate::diagnose) fn failed_attempts(suspect: &Suspect, at: &[usize]) -> O
     };
     failed().next().map(|_| Observation::FailedAttempts {
         count: failed().count() as u32,
-        seconds: rounded(failed().filter_map(|task| task.duration_s).sum()),
+        seconds: rounded(failed().filter_map(|task| task.duration_s.get()).sum()),
     })
 }
 
@@ -65,7 +65,7 @@ fn repeated_successes(stage: &Stage) -> Vec<f64> {
     let done =
         stage.tasks.iter().filter(|task| task.outcome == TaskStatus::Succeeded && !task.backup);
     let mut done: Vec<_> =
-        done.map(|task| (task.partition, task.attempt, task.duration_s)).collect();
+        done.map(|task| (task.partition, task.attempt, task.duration_s.get())).collect();
     done.sort_by_key(|&(partition, attempt, _)| (partition, attempt));
     done.windows(2).filter(|pair| pair[0].0 == pair[1].0).filter_map(|pair| pair[1].2).collect()
 }

@@ -57,11 +57,12 @@ fn pauses(task: &Task, extra_s: f64) -> impl Iterator<Item = Observation> {
         seconds.map(f64::from).filter(|&s| s >= extra_s * TELLING_SHARE).map(rounded)
     };
     let observations = [
-        telling(task.gc_s).map(|seconds| Observation::GarbageCollection { seconds }),
-        telling(task.fetch_wait_s).map(|seconds| Observation::FetchWait { seconds }),
-        telling(task.startup_s).map(|seconds| Observation::SlowStart { seconds }),
+        telling(task.gc_s.get()).map(|seconds| Observation::GarbageCollection { seconds }),
+        telling(task.fetch_wait_s.get()).map(|seconds| Observation::FetchWait { seconds }),
+        telling(task.startup_s.get()).map(|seconds| Observation::SlowStart { seconds }),
         task.remote.then_some(Observation::RemoteInput),
         task.duration_s
+            .get()
             .filter(|_| task.backup)
             .map(|seconds| Observation::BackupWon { seconds: rounded(seconds) }),
     ];

@@ -87,11 +87,12 @@ impl Records {
         match (*kind, fields) {
             ("bytes", [sizes]) => {
                 let stage =
-                    stage(&table, sizes, |task, bytes| Task { bytes: Some(bytes), ..task })?;
+                    stage(&table, sizes, |task, bytes| Task { bytes: Some(bytes).into(), ..task })?;
                 self.stages.entry(table).or_insert(stage);
             }
             ("rows", [sizes]) => {
-                let stage = stage(&table, sizes, |task, rows| Task { rows: Some(rows), ..task })?;
+                let stage =
+                    stage(&table, sizes, |task, rows| Task { rows: Some(rows).into(), ..task })?;
                 self.stages.insert(table.clone(), stage);
                 let survey = KeySurvey { table, ..KeySurvey::default() };
                 self.cut_off |= self.open.replace((survey, 1)).is_some();

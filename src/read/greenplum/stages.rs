@@ -168,7 +168,12 @@ fn scanned_table(node: &Node) -> Option<&str> {
 /// `allstat` leaves out the segments that never started a node.
 fn add_unstarted(tasks: &mut Vec<Task>, segments: u32) {
     let Some(first) = tasks.first() else { return };
-    let idle = Task { duration_s: Some(0.0), rows: Some(0), output_rows: Some(0), ..first.clone() };
+    let idle = Task {
+        duration_s: Some(0.0).into(),
+        rows: Some(0).into(),
+        output_rows: Some(0).into(),
+        ..first.clone()
+    };
     let listed: FxHashSet<u32> = tasks.iter().map(|task| task.partition).collect();
     let absent = (0..segments).filter(|segment| !listed.contains(segment));
     // Parallel workers share their segment's number, so there may be fewer numbers than processes.
@@ -261,7 +266,7 @@ fn link_shared_scans(
             let own_s = stage.summary.duration_s.max.unwrap_or(0.0);
             stage.end_s = stage.end_s.map(|end_s| (end_s - wait_s).max(own_s));
             stage.tasks.iter_mut().for_each(|task| {
-                task.start_s = task.start_s.map(|start| (start - wait_s).max(0.0))
+                task.start_s = task.start_s.get().map(|start| (start - wait_s).max(0.0)).into()
             });
         } else if !stages[reader.0].upstream.contains(&edge) {
             stages[reader.0].upstream.push(edge);

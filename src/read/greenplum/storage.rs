@@ -135,8 +135,8 @@ impl Table {
             Task {
                 partition: rank.unwrap_or(number),
                 host: rank.map(HostIndex),
-                rows: counts_rows.then_some(size),
-                bytes: (!counts_rows).then_some(size),
+                rows: counts_rows.then_some(size).into(),
+                bytes: (!counts_rows).then_some(size).into(),
                 ..Task::default()
             }
         };

@@ -89,10 +89,11 @@ impl Measured<'_> {
             start_s: Some(
                 segment.offset_s.unwrap_or(0.0)
                     + segment.waiting_s.min(longest_wait_s).min(segment.elapsed_s),
-            ),
-            duration_s: Some(segment.own_s()),
-            rows: Some(segment.rows as u64),
-            output_rows: Some(segment.output_rows as u64),
+            )
+            .into(),
+            duration_s: Some(segment.own_s()).into(),
+            rows: Some(segment.rows as u64).into(),
+            output_rows: Some(segment.output_rows as u64).into(),
             ..Task::default()
         };
         segments.iter().map(task).collect()

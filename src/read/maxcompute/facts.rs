@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::names::{self, StageName};
-use crate::profile::{Spread, Task};
+use crate::profile::{Figure, Spread, Task};
 use crate::read::table::attempts;
 
 #[derive(Debug, Default)]
@@ -81,11 +81,11 @@ impl StageFacts {
 
     /// A flat counter that is 0 for every worker was not recorded.
     pub fn forget_unrecorded(&mut self) {
-        let measures: [fn(&mut Task) -> &mut Option<u64>; 3] =
+        let measures: [fn(&mut Task) -> &mut Figure<u64>; 3] =
             [|task| &mut task.rows, |task| &mut task.bytes, |task| &mut task.output_rows];
         for measure in measures {
-            if self.workers.iter_mut().all(|task| measure(task).unwrap_or(0) == 0) {
-                self.workers.iter_mut().for_each(|task| *measure(task) = None);
+            if self.workers.iter_mut().all(|task| measure(task).get().unwrap_or(0) == 0) {
+                self.workers.iter_mut().for_each(|task| *measure(task) = None.into());
             }
         }
     }

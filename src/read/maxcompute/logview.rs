@@ -118,14 +118,14 @@ fn stages(rows: &[&Record]) -> Result<Statement, ReadError> {
         let task = &row.task;
         let stage = StageFacts {
             width: row.value(Column::Tally, "a count of workers such as 0/24/24", all)?,
-            start_s: task.start_s,
+            start_s: task.start_s.get(),
             end_s: task.end_s(),
             inputs: vec![Port {
-                rows: total(task.rows),
-                bytes: total(task.bytes),
+                rows: total(task.rows.get()),
+                bytes: total(task.bytes.get()),
                 ..Port::default()
             }],
-            outputs: vec![Port { rows: total(task.output_rows), ..Port::default() }],
+            outputs: vec![Port { rows: total(task.output_rows.get()), ..Port::default() }],
             ..StageFacts::named(name, "")
         };
         stages.insert(name, stage);

@@ -80,11 +80,15 @@ impl From<Written> for Worker {
         let status = written.status.text().and_then(Status::of).unwrap_or_else(by_clock);
         let task = status.outcome().map(|outcome| Task {
             outcome,
-            start_s,
-            duration_s: start_s.zip(end_s).map(|(start, end)| end - start).filter(|&s| s >= 0.0),
-            rows: larger(&written.input_records, &inputs, |counter| counter.rows),
-            bytes: larger(&written.input_bytes, &inputs, |counter| counter.bytes),
-            output_rows: larger(&written.output_records, &outputs, |counter| counter.rows),
+            start_s: start_s.into(),
+            duration_s: start_s
+                .zip(end_s)
+                .map(|(start, end)| end - start)
+                .filter(|&s| s >= 0.0)
+                .into(),
+            rows: larger(&written.input_records, &inputs, |counter| counter.rows).into(),
+            bytes: larger(&written.input_bytes, &inputs, |counter| counter.bytes).into(),
+            output_rows: larger(&written.output_records, &outputs, |counter| counter.rows).into(),
             ..Task::default()
         });
         let id = if let Json::Text(id) = written.id { id } else { String::new() };

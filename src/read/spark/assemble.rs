@@ -166,7 +166,7 @@ impl Group<'_> {
         let job_starts = self.jobs.iter().filter_map(|job| job.submitted);
         let start = job_starts.clone().min().filter(|_| !self.lacks_a_job()).or_else(|| {
             let stage_starts = stages().filter_map(|stage| stage.submitted);
-            job_starts.chain(stage_starts).chain(task_times(|task| task.start_s)).min()
+            job_starts.chain(stage_starts).chain(task_times(|task| task.start_s.get())).min()
         })?;
         let finished = match owner.execution(application) {
             Some(execution) if execution.started || execution.ended => execution.ended,
@@ -297,7 +297,7 @@ impl Context<'_> {
 /// Stands in for the slots where the log does not show the executors.
 fn most_at_once(stages: &[Stage]) -> u32 {
     let tasks = stages.iter().flat_map(|stage| &stage.tasks);
-    let spans = tasks.filter_map(|task| task.start_s.zip(task.end_s()));
+    let spans = tasks.filter_map(|task| task.start_s.get().zip(task.end_s()));
     let millis = |seconds: f64| (seconds * 1e3).round() as i64;
     let mut changes: Vec<_> =
         spans.flat_map(|(start, end)| [(millis(start), 1), (millis(end), -1)]).collect();

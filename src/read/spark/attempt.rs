@@ -56,9 +56,10 @@ impl Attempt {
             },
             backup: info.speculative,
             remote: info.locality == Locality::Remote && info.ran_on != RanOn::Driver,
-            start_s: info.launched.moment().map(seconds),
+            start_s: info.launched.moment().map(seconds).into(),
             duration_s: times
-                .map(|(finished, launched)| seconds(finished.saturating_sub(launched))),
+                .map(|(finished, launched)| seconds(finished.saturating_sub(launched)))
+                .into(),
             ..Task::default()
         };
         let sizes = event.metrics.as_ref().map(|metrics| measure(&mut task, metrics));
@@ -91,13 +92,13 @@ fn measure(task: &mut Task, metrics: &TaskMetrics) -> Sizes {
     let (read, written) = (metrics.shuffle_read.as_ref(), metrics.shuffle_write.as_ref());
     let shuffle_bytes = read.map(|read| read.local_bytes.or_zero() + read.remote_bytes.or_zero());
     let input_bytes = metrics.input.as_ref().map_or(0, |input| input.bytes.or_zero());
-    task.rows = sum(read.map_or(Some(0), |read| read.rows.get()), rows(&metrics.input));
-    task.bytes = Some(shuffle_bytes.unwrap_or(0) + input_bytes);
-    task.output_rows = sum(rows(&metrics.shuffle_write), rows(&metrics.output));
-    task.spill_bytes = metrics.spilled.get();
-    task.gc_s = millis(metrics.gc_ms);
-    task.fetch_wait_s = read.and_then(|read| millis(read.wait_ms));
-    task.startup_s = millis(metrics.deserialize_ms);
+    task.rows = sum(read.map_or(Some(0), |read| read.rows.get()), rows(&metrics.input)).into();
+    task.bytes = Some(shuffle_bytes.unwrap_or(0) + input_bytes).into();
+    task.output_rows = sum(rows(&metrics.shuffle_write), rows(&metrics.output)).into();
+    task.spill_bytes = metrics.spilled.get().into();
+    task.gc_s = millis(metrics.gc_ms).into();
+    task.fetch_wait_s = read.and_then(|read| millis(read.wait_ms)).into();
+    task.startup_s = millis(metrics.deserialize_ms).into();
     Sizes {
         shuffle_rows: read.and_then(|read| read.rows.get()),
         shuffle_bytes,

@@ -132,7 +132,8 @@ impl StageLog {
             task.outcome = TaskStatus::Killed;
         }
         let until = seconds(until.unwrap_or(last_moment));
-        task.duration_s = task.start_s.map(|start| whole_millis(until - start).max(0.0));
+        task.duration_s =
+            task.start_s.get().map(|start| whole_millis(until - start).max(0.0)).into();
         self.tasks.push(task);
     }
 
@@ -159,7 +160,7 @@ impl StageLog {
     pub fn memory(&self) -> Memory {
         let peak = self.peak_memory;
         let mean = (peak.max > 0).then(|| peak.total / peak.count as u64);
-        let spills = || self.tasks.iter().filter_map(|task| task.spill_bytes);
+        let spills = || self.tasks.iter().filter_map(|task| task.spill_bytes.get());
         let spilling = spills().filter(|&bytes| bytes > 0).count() as u32;
         Memory {
             mean_bytes: mean,
@@ -174,8 +175,9 @@ impl StageLog {
     /// The attempts by partition and start, numbered in that order, with times counted from `origin`.
     pub fn take_tasks(&mut self, origin: Millis) -> Vec<Task> {
         let mut tasks = std::mem::take(&mut self.tasks);
-        let place = |task: &Task| (task.partition, task.start_s.map(f64::to_bits), task.backup);
-        tasks.sort_unstable_by_key(|task| (place(task), task.duration_s.map(f64::to_bits)));
+        let place =
+            |task: &Task| (task.partition, task.start_s.get().map(f64::to_bits), task.backup);
+        tasks.sort_unstable_by_key(|task| (place(task), task.duration_s.get().map(f64::to_bits)));
         for lost in &self.lost {
             if let Ok(at) = tasks.binary_search_by_key(&place(lost), place) {
                 tasks[at].outcome = TaskStatus::Failed;
@@ -184,7 +186,8 @@ impl StageLog {
         for attempts in tasks.chunk_by_mut(|a, b| a.partition == b.partition) {
             for (number, task) in attempts.iter_mut().enumerate() {
                 task.attempt = number.try_into().unwrap_or(u16::MAX);
-                task.start_s = task.start_s.map(|start| whole_millis(start - seconds(origin)));
+                task.start_s =
+                    task.start_s.get().map(|start| whole_millis(start - seconds(origin))).into();
             }
         }
         tasks

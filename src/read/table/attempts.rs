@@ -45,15 +45,16 @@ impl Status {
 pub fn settle(tasks: &mut [Task], now_s: Option<f64>) {
     tasks.sort_by_key(|task| (task.partition, task.attempt));
     for task in tasks.iter_mut().filter(|task| task.outcome == TaskStatus::Running) {
-        let so_far = now_s.zip(task.start_s).map(|(now, start)| (now - start).max(0.0));
-        task.duration_s = task.duration_s.or(so_far);
+        let so_far = now_s.zip(task.start_s.get()).map(|(now, start)| (now - start).max(0.0));
+        task.duration_s = task.duration_s.get().or(so_far).into();
     }
     for attempts in tasks.chunk_by_mut(|a, b| a.partition == b.partition) {
         let winner = attempts.iter().find(|task| task.outcome == TaskStatus::Succeeded);
         let won_at = winner.and_then(Task::end_s);
         let mut busy_until = None;
         for task in attempts {
-            task.backup = task.start_s.zip(busy_until).is_some_and(|(start, until)| start < until);
+            task.backup =
+                task.start_s.get().zip(busy_until).is_some_and(|(start, until)| start < until);
             // An attempt that lasted until its twin succeeded was stopped for that reason.
             if task.outcome == TaskStatus::Failed && won_at.is_some() && task.end_s() >= won_at {
                 task.outcome = TaskStatus::Killed;
@@ -65,7 +66,8 @@ pub fn settle(tasks: &mut [Task], now_s: Option<f64>) {
 
 /// The first and last moment that these attempts show.
 pub fn period<'a>(tasks: impl Iterator<Item = &'a Task>) -> Option<(f64, f64)> {
-    let periods = tasks.filter_map(|task| Some((task.start_s?, task.end_s().or(task.start_s)?)));
+    let periods =
+        tasks.filter_map(|task| Some((task.start_s.get()?, task.end_s().or(task.start_s.get())?)));
     periods.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 

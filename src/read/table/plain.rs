@@ -133,7 +133,8 @@ fn described(
         (_, true) => Source::Shuffle,
         _ if rows[0].sheet.field(Column::Upstream).is_some() => Source::Splits,
         _ => {
-            let largest = rows.iter().max_by_key(|record| (record.task.rows, record.task.bytes));
+            let largest =
+                rows.iter().max_by_key(|record| (record.task.rows.get(), record.task.bytes.get()));
             largest.map(|record| record.source).unwrap_or_default()
         }
     };
@@ -219,13 +220,13 @@ fn partitions(rows: &[&Record]) -> Result<Vec<u32>, ReadError> {
 /// repeats the task that was tried again.
 pub fn distinct(stage: &str, mut listed: Vec<(&Record, Task)>) -> Result<Vec<Task>, ReadError> {
     let order = |task: &Task| {
-        let start = task.start_s.map(|start| (start * 1e3) as i64);
+        let start = task.start_s.get().map(|start| (start * 1e3) as i64);
         (
             task.partition,
             task.attempt,
             start,
             task.outcome == TaskStatus::Succeeded,
-            task.duration_s.map(f64::to_bits),
+            task.duration_s.get().map(f64::to_bits),
         )
     };
     listed.sort_by_key(|(_, task)| order(task));

@@ -144,15 +144,16 @@ impl Notation {
         let mut task = Task {
             attempt: attempt.unwrap_or(0),
             outcome: outcome.unwrap_or_default(),
-            start_s: start_s.or_else(|| Some(end_s? - duration_s?)),
-            duration_s,
+            start_s: start_s.or_else(|| Some(end_s? - duration_s?)).into(),
+            duration_s: duration_s.into(),
             gc_s: duration(Column::Gc, unit(Column::Gc), self.gc_mark)?
-                .map(|seconds| seconds as f32),
+                .map(|seconds| seconds as f32)
+                .into(),
             ..Task::default()
         };
         record.source = self.sizes.fill(&record, &mut task)?;
         record.started = outcome.is_some();
-        record.started_at = task.start_s.filter(|&start| self.clock.is_dated(start));
+        record.started_at = task.start_s.get().filter(|&start| self.clock.is_dated(start));
         record.task = task;
         Ok(record)
     }

@@ -4,7 +4,7 @@ use super::columns;
 use super::header::Column;
 use super::record::Record;
 use super::sheet::Sheet;
-use crate::profile::{Source, Task};
+use crate::profile::{Figure, Source, Task};
 use crate::read::ReadError;
 use crate::read::cells::{self, Mark};
 
@@ -56,15 +56,19 @@ impl Sizes {
             Some((input, shuffled)) if self.input_is_apart => Some(input.saturating_add(shuffled)),
             _ => input.max(shuffled),
         };
-        (task.bytes, task.rows) = (combined(input.0, shuffled.0), combined(input.1, shuffled.1));
+        task.bytes = combined(input.0, shuffled.0).into();
+        task.rows = combined(input.1, shuffled.1).into();
         let written = self.cell(record, Column::OutputRows)?;
-        task.output_rows = written.1.or(written.0).or(rows_out);
-        task.spill_bytes = self.cell(record, Column::Spill)?.0;
+        task.output_rows = written.1.or(written.0).or(rows_out).into();
+        task.spill_bytes = self.cell(record, Column::Spill)?.0.into();
         let is_most = |part: Option<u64>, all: Option<u64>| Some(part? > all? / 2);
-        let is_shuffled = is_most(shuffled.1, task.rows).or(is_most(shuffled.0, task.bytes));
+        let is_shuffled =
+            is_most(shuffled.1, task.rows.get()).or(is_most(shuffled.0, task.bytes.get()));
         Ok(match is_shuffled {
             Some(true) => Source::Shuffle,
-            _ if self.tells_source && task.rows.max(task.bytes) > Some(0) => Source::Splits,
+            _ if self.tells_source && task.rows.get().max(task.bytes.get()) > Some(0) => {
+                Source::Splits
+            }
             _ => Source::Unknown,
         })
     }
@@ -99,11 +103,11 @@ impl Sizes {
 
 /// Forgets a size that is zero for every task of a stage: it was not measured.
 pub fn forget_zeros(tasks: &mut [Task]) {
-    let sizes: [fn(&mut Task) -> &mut Option<u64>; 3] =
+    let sizes: [fn(&mut Task) -> &mut Figure<u64>; 3] =
         [|task| &mut task.rows, |task| &mut task.bytes, |task| &mut task.output_rows];
     for size in sizes {
-        if tasks.iter_mut().all(|task| *size(task) <= Some(0)) {
-            tasks.iter_mut().for_each(|task| *size(task) = None);
+        if tasks.iter_mut().all(|task| size(task).get() <= Some(0)) {
+            tasks.iter_mut().for_each(|task| *size(task) = None.into());
         }
     }
 }

@@ -100,15 +100,18 @@ fn assert_quantiles(stage: &Stage, answer: &Value) {
         let rank = |q: f64| ((q * values.len() as f64) as usize).min(values.len() - 1);
         Vec::from_iter(numbers(&answer["quantiles"]).iter().map(|&q| values[rank(q)].round()))
     };
-    assert_eq!(ours(|task| task.duration_s.unwrap() * 1e3), numbers(&answer["duration"]));
-    assert_eq!(ours(|task| f64::from(task.gc_s.unwrap()) * 1e3), numbers(&answer["jvmGcTime"]));
+    assert_eq!(ours(|task| task.duration_s.get().unwrap() * 1e3), numbers(&answer["duration"]));
+    assert_eq!(
+        ours(|task| f64::from(task.gc_s.get().unwrap()) * 1e3),
+        numbers(&answer["jvmGcTime"])
+    );
     // Each of these stages reads a shuffle or an input, never both.
     let shuffled = numbers(&answer["shuffleReadMetrics"]["readRecords"]);
     let rows = numbers(&answer["inputMetrics"]["recordsRead"])
         .into_iter()
         .zip(shuffled)
         .map(|(a, b)| a + b);
-    assert_eq!(ours(|task| task.rows.unwrap() as f64), rows.collect::<Vec<_>>());
+    assert_eq!(ours(|task| task.rows.get().unwrap() as f64), rows.collect::<Vec<_>>());
 }
 
 #[test]

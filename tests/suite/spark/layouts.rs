@@ -84,7 +84,8 @@ fn a_line_with_more_fields_than_the_last_keeps_them() {
     };
     let metrics = r#","Task Metrics":{"Disk Bytes Spilled":7}"#;
     let profile = read([end(0, "", ""), end(1, "", metrics), end(2, "{", metrics)].join("\n"));
-    let spills: Vec<_> = stage(&profile, 0).tasks.iter().map(|task| task.spill_bytes).collect();
+    let spills: Vec<_> =
+        stage(&profile, 0).tasks.iter().map(|task| task.spill_bytes.get()).collect();
     assert_eq!(spills, [None, Some(7), Some(7)]);
 }
 

@@ -118,7 +118,7 @@ fn a_task_on_an_unknown_executor_and_without_metrics_keeps_its_time() {
     }));
     let task = &stage(&profile, 0).tasks[0];
     assert_eq!(
-        (task.outcome, task.duration_s, task.rows, task.bytes),
+        (task.outcome, task.duration_s.get(), task.rows.get(), task.bytes.get()),
         (TaskStatus::Succeeded, Some(1.5), None, None)
     );
     assert_eq!(profile.host(task), Some("host-99"));
@@ -136,7 +136,10 @@ fn clocks_that_run_backwards_give_no_negative_time() {
     let mut log = Log::new();
     log.job(0, None, &[0], 500).task(attempt(0, 0, (900, 600), 1)).end_job(0, 100);
     let profile = read(&log);
-    assert_eq!((profile.wall_s, stage(&profile, 0).tasks[0].duration_s), (Some(0.0), Some(0.0)));
+    assert_eq!(
+        (profile.wall_s, stage(&profile, 0).tasks[0].duration_s.get()),
+        (Some(0.0), Some(0.0))
+    );
 }
 
 #[test]

@@ -130,7 +130,10 @@ fn a_task_that_never_ended_runs_to_the_last_moment_and_has_the_missing_rows() {
         .executor("2", 4, 9100);
     let profile = read(&log);
     let hot = &stage(&profile, 1).tasks[0];
-    assert_eq!((hot.outcome, hot.duration_s, hot.rows), (TaskStatus::Running, Some(9.0), None));
+    assert_eq!(
+        (hot.outcome, hot.duration_s.get(), hot.rows.get()),
+        (TaskStatus::Running, Some(9.0), None)
+    );
     assert_eq!(stage(&profile, 1).shuffles[0].rows.total, Some(1000.0));
     assert_eq!(
         (profile.queries[0].wall_s, &profile.caveats[..]),
@@ -153,7 +156,7 @@ fn a_dropped_end_event_does_not_make_a_task_run_on_after_its_stage() {
         .executor("2", 4, 3_600_000);
     let profile = read(&log);
     let tasks: Vec<_> =
-        stage(&profile, 0).tasks.iter().map(|task| (task.outcome, task.duration_s)).collect();
+        stage(&profile, 0).tasks.iter().map(|task| (task.outcome, task.duration_s.get())).collect();
     assert_eq!(tasks, [(TaskStatus::Succeeded, Some(0.01)), (TaskStatus::Killed, Some(0.015))]);
     assert_eq!(
         profile.caveats,

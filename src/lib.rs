@@ -215,7 +215,10 @@ pub fn scan(exports: &[PathBuf], ranking: Ranking) -> Fleet {
 
 /// As [`scan`], for runs that may be on other machines. [`source::Link::list`] finds them.
 pub fn scan_addresses(runs: &[Address], ranking: Ranking) -> Fleet {
-    let open = |run: &Address| run.open(read::Options::default());
+    let digest = report::Digest::default();
+    let open = |run: &Address| {
+        run.open(read::Options { sieve: Some(&digest), ..read::Options::default() })
+    };
     fleet::with_records(runs, open, |records| Fleet::of(records, ranking))
 }
 

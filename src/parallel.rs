@@ -69,6 +69,11 @@ impl<R> Reorder<R> {
         self.waiting.insert(position, result);
     }
 
+    /// How many results wait.
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
     /// The next result, if it has come.
     pub fn pop(&mut self) -> Option<R> {
         self.waiting.remove(&self.next).inspect(|_| self.next += 1)

@@ -53,6 +53,7 @@ impl Analyze {
     pub fn run(mut self) -> CommandResult {
         self.reading.lang = self.output.lang();
         self.output.must_spare(self.clues.paths().chain(self.profile.local()))?;
+        self.reading.every_stage = matches!(self.format, Format::Csv);
         let report = self.reading.report(&self.profile, &self.clues)?;
         let is_published = matches!(
             self.format,
@@ -70,7 +71,7 @@ impl Analyze {
             Format::Github => output.write(&render::annotations(&notices())),
             Format::Sarif => output.write(&render::sarif(&notices())),
             Format::Html => output.write(&html::analysis(&report, lang)),
-            Format::Csv => output.write(&csv::stages(&report)),
+            Format::Csv => output.write_with(|output| csv::write_stages(&report, output)),
         }?;
         Ok(ExitCode::SUCCESS)
     }

@@ -31,7 +31,11 @@ impl Fetch {
         };
         self.output.stream(|file| {
             watched(|progress| {
-                unskew::fetch(link, Options { progress, encoding: self.reading.encoding }, file)
+                unskew::fetch(
+                    link,
+                    Options { progress, encoding: self.reading.encoding, sieve: None },
+                    file,
+                )
             })
             .map_err(|error| Failure::opening(&self.link, error, self.output.lang()))
         })?;

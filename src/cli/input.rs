@@ -13,7 +13,7 @@ use super::{Failure, sql_files};
 use unskew::profile::Profile;
 use unskew::read::{self, Opened, Options};
 use unskew::render::Lang;
-use unskew::report::{Clues, Files, Report};
+use unskew::report::{Clues, Digest, Files, Report};
 use unskew::source::{self, Address};
 
 /// A bar for a shorter read would only flicker.
@@ -30,6 +30,9 @@ pub(super) struct Reading {
     /// The language of what goes wrong with a link.
     #[arg(skip)]
     pub lang: Lang,
+    /// Whether the stages of a long log that a report does not list are needed too.
+    #[arg(skip)]
+    pub every_stage: bool,
 }
 
 /// Takes the bytes read so far and their total, if known.
@@ -85,6 +88,10 @@ impl ClueFiles {
         self.paths().next().is_none() && self.link.is_empty() && self.salt_by.is_empty()
     }
 
+    pub fn linked_stages(&self) -> Vec<String> {
+        self.link.iter().map(|(stage, _)| stage.clone()).collect()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         [&self.plan, &self.keys]
             .into_iter()
@@ -114,14 +121,25 @@ impl Reading {
             .map_err(|error| Failure::in_file(path, error))
     }
 
-    /// What is at an address, without its containers.
-    pub fn unpack(self, address: &Address, progress: Progress) -> Result<Opened, source::Error> {
-        address.open(Options { encoding: self.encoding, progress })
+    /// What is at an address, without its containers. Of a long log it keeps these stages, and those with findings.
+    pub fn unpack(
+        self,
+        address: &Address,
+        stages: Vec<String>,
+        progress: Progress,
+    ) -> Result<Opened, source::Error> {
+        let digest = Digest { stages, every_stage: self.every_stage };
+        address.open(Options { encoding: self.encoding, progress, sieve: Some(&digest) })
     }
 
-    pub fn open(self, address: &Address, progress: Progress) -> Result<Input, Failure> {
+    fn open(
+        self,
+        address: &Address,
+        stages: Vec<String>,
+        progress: Progress,
+    ) -> Result<Input, Failure> {
         let opened = self
-            .unpack(address, progress)
+            .unpack(address, stages, progress)
             .map_err(|error| Failure::opening(address, error, self.lang))?;
         if let Opened::Text(text) = &opened
             && let Some(saved) = Report::from_json(text)
@@ -136,8 +154,8 @@ impl Reading {
             .map_err(|error| Failure::reading(address, &error))
     }
 
-    pub fn open_watched(self, address: &Address) -> Result<Input, Failure> {
-        watched(|progress| self.open(address, progress))
+    pub fn open_watched(self, address: &Address, stages: Vec<String>) -> Result<Input, Failure> {
+        watched(|progress| self.open(address, stages, progress))
     }
 
     pub fn clues(self, profile: Option<&Address>, files: &ClueFiles) -> Result<Clues, Failure> {
@@ -210,11 +228,11 @@ impl Reading {
     }
 
     pub fn report(self, address: &Address, files: &ClueFiles) -> Result<Report, Failure> {
-        self.report_of(self.open_watched(address)?, address, files)
+        self.report_of(self.open_watched(address, files.linked_stages())?, address, files)
     }
 
     pub fn report_unwatched(self, address: &Address, files: &ClueFiles) -> Result<Report, Failure> {
-        self.report_of(self.open(address, None)?, address, files)
+        self.report_of(self.open(address, files.linked_stages(), None)?, address, files)
     }
 }
 

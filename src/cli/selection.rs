@@ -43,7 +43,8 @@ impl SelectionArgs {
     }
 
     pub fn read(&self) -> Result<(Option<Box<Profile>>, Clues), Failure> {
-        let open = |address| match self.reading.open_watched(address)? {
+        let stages = || self.clues.linked_stages().into_iter().chain(self.stage.clone()).collect();
+        let open = |address| match self.reading.open_watched(address, stages())? {
             Input::Profile(profile) => Ok(profile),
             Input::Saved(_) => Err(Failure::named(address, "this is a saved report")
                 .with_help("pass the profile that it was made from")),

@@ -18,7 +18,7 @@ mod warm_up;
 
 pub use causes::Cause;
 pub use evidence::{Evidence, HotValue, Observation, TaskFacts};
-pub(crate) use group::{Group, Groups, Membership};
+pub(crate) use group::{Group, GroupId, Groups, Membership, QueryLosses, Rank};
 pub(crate) use hot_values::HotValues;
 pub use link::{Ambiguity, Basis, Elsewhere};
 pub(crate) use link::{Blame, Linker};

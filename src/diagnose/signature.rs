@@ -1,11 +1,19 @@
 //! What makes the diagnoses of two stages one cause, which one change would cure.
 
+use std::hash::{Hash, Hasher};
+
+use twox_hash::XxHash64;
+
 use super::{Cause, Diagnosis, Linker, Run};
 use crate::profile::OperatorKind;
 
 /// Equal for the stages of one cause, in any query of a job.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Signature {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Signature(u64);
+
+/// What a signature is a hash of.
+#[derive(Hash)]
+struct Marks {
     cause: Cause,
     kind: Option<OperatorKind>,
     functions: Vec<String>,
@@ -40,15 +48,10 @@ impl Signature {
         tables.sort_unstable();
         tables.dedup();
         let (kind, functions) = (blame.kind, blame.functions);
-        (!names.is_empty() || sql_operator.is_some()).then_some(Self {
-            cause,
-            kind,
-            functions,
-            tables,
-            names,
-            sql_operator,
-            position,
-        })
+        (!names.is_empty() || sql_operator.is_some()).then_some(())?;
+        let mut hasher = XxHash64::default();
+        Marks { cause, kind, functions, tables, names, sql_operator, position }.hash(&mut hasher);
+        Some(Self(hasher.finish()))
     }
 }
 

@@ -1,8 +1,13 @@
 //! The comment that dbt adds to each statement that it sends.
 
-use super::{Profile, Query};
+use super::{Profile, Query, SummedUp};
 
 impl Query {
+    /// Takes the name of its dbt model, if it has one, and gives that.
+    pub(crate) fn name_after_model(&mut self) -> Option<String> {
+        Some(self.name.insert(self.dbt_model()?).clone())
+    }
+
     /// The dbt model that it builds, from a comment such as
     /// `/* {"app": "dbt", "node_id": "model.shop.orders"} */`.
     pub fn dbt_model(&self) -> Option<String> {
@@ -20,12 +25,9 @@ impl Profile {
     pub(crate) fn named_after_models(mut self) -> Self {
         let mut models = std::collections::BTreeSet::new();
         for query in &mut self.queries {
-            if let Some(model) = query.dbt_model() {
-                query.name = Some(model.clone());
-                models.insert(model);
-            }
+            models.extend(query.name_after_model());
         }
-        if models.len() == 1 {
+        if models.len() == 1 && self.summed_up == SummedUp::default() {
             self.name = models.pop_first();
         }
         self

@@ -16,6 +16,7 @@ mod plan;
 mod size;
 mod stage;
 mod status;
+mod summed_up;
 mod table;
 mod task;
 mod version;
@@ -35,6 +36,7 @@ pub use stage::{
     Edge, Flow, Memory, SizedBy, Source, Spread, Stage, StageIndex, Summary, TimeSplit,
 };
 pub use status::{Failure, JobStatus};
+pub use summed_up::SummedUp;
 pub use table::TableColumns;
 pub(crate) use table::{bare_table_name, same_table};
 pub use task::{HostIndex, Task, TaskStatus};
@@ -66,8 +68,10 @@ pub struct Profile {
     /// The export logs whatever a session ran, which can be thousands of statements that nobody
     /// chose to look at.
     pub is_session_log: bool,
-    /// Its statements.
+    /// Its statements. Of a long log that was read with a sieve, only those that the sieve kept.
     pub queries: Vec<Query>,
+    /// What the sieve made of the others.
+    pub summed_up: SummedUp,
     /// The names of the hosts that tasks ran on.
     pub hosts: Vec<String>,
     /// What limits the export.

@@ -17,6 +17,7 @@ pub use container::{Entry, EntryKind, holds_one_log, is_log_directory, may_be_ex
 pub(crate) use container::{copy_entry, open_arriving_zip};
 pub use error::{Fault, ReadError};
 pub use maxcompute::Link as MaxComputeLink;
+pub use reader::{QuerySink, Sieve};
 pub(crate) use spark::is_unread_setting;
 pub use table::parse_keys;
 
@@ -48,6 +49,8 @@ pub struct Options<'a> {
     pub encoding: Option<&'static Encoding>,
     /// Called now and then with the bytes read so far and their total, if known.
     pub progress: Option<&'a (dyn Fn(u64, Option<u64>) + Sync)>,
+    /// What takes the queries of a long log as they end. Without it they are all kept in memory.
+    pub sieve: Option<&'a dyn Sieve>,
 }
 
 /// An input with its containers removed.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 
 use super::{Fault, ReadError};
-use crate::profile::{Engine, Profile};
+use crate::profile::{Engine, Profile, Query};
 
 /// Reads the exports of one engine.
 pub trait Reader {
@@ -33,7 +33,22 @@ pub trait Streaming {
     fn find_parts(&self, files: &mut Files) -> Result<Option<Parts>, Fault>;
 
     /// A log of which nothing is read yet.
-    fn begin(&self, has_every_part: bool) -> Box<dyn Log>;
+    fn begin(&self, has_every_part: bool, sieve: Option<&dyn Sieve>) -> Box<dyn Log>;
+}
+
+/// Decides which queries of a long log stay in its profile.
+pub trait Sieve: Sync {
+    /// The sink for one reading of one log.
+    fn begin(&self) -> Box<dyn QuerySink>;
+}
+
+/// Takes the queries of one log as they end.
+pub trait QuerySink: Send {
+    /// `job` has what is known so far of the job as a whole, and no queries.
+    fn take(&mut self, job: &Profile, query: Query);
+
+    /// Adds what it kept to the profile, which has the queries that it was never given.
+    fn finish(self: Box<Self>, profile: &mut Profile);
 }
 
 /// One log that is being read.

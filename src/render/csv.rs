@@ -1,5 +1,7 @@
 //! Stage statistics for a spreadsheet. Like JSON keys, column names are the same in every language.
 
+use std::io::{self, Write};
+
 use super::findings::Findings;
 use super::log;
 use crate::report::compare::{Change, StagePair};
@@ -12,14 +14,24 @@ struct Record(Vec<(String, String)>);
 
 /// Every statistic of every stage.
 pub fn stages(report: &Report) -> String {
+    in_memory(|bytes| write_stages(report, bytes))
+}
+
+/// The same, row by row, for a log of more stages than fit in memory.
+pub fn write_stages(report: &Report, output: &mut dyn Write) -> io::Result<()> {
     let findings = Findings::of(report);
-    let records = report.stages.iter().map(|it| stage(it, &findings.at(it)));
-    table(stage(&StageReport::default(), &[]), records)
+    let mut table = Table::new(output, &stage(&StageReport::default(), &[]))?;
+    report.each_stage(|it| table.add(&stage(it, &findings.at(it))))?;
+    table.0.flush()
 }
 
 /// Every pair of stages of two runs.
 pub fn pairs(comparison: &Comparison) -> String {
-    table(pair(None), comparison.stages.iter().map(|it| pair(Some(it))))
+    in_memory(|bytes| {
+        let mut table = Table::new(bytes, &pair(None))?;
+        comparison.stages.iter().try_for_each(|it| table.add(&pair(Some(it))))?;
+        table.0.flush()
+    })
 }
 
 fn stage(stage: &StageReport, findings: &[&Finding]) -> Record {
@@ -74,7 +86,7 @@ impl Record {
     fn text(&mut self, name: &str, text: &str) {
         let line = text.replace(['\n', '\r', '\t'], " ");
         let mark = if line.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-        self.0.push((name.to_owned(), format!("{mark}{line}")));
+        self.0.push((name.to_owned(), log::plain(&format!("{mark}{line}"))));
     }
 
     fn figure(&mut self, name: String, value: Option<f64>) {
@@ -116,15 +128,29 @@ impl Record {
     }
 }
 
-/// `blank` names the columns, so that a table without rows still has its header.
-fn table(blank: Record, records: impl Iterator<Item = Record>) -> String {
-    let write = || {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(blank.0.iter().map(|(name, _)| name))?;
-        for record in records {
-            writer.write_record(record.0.iter().map(|(_, cell)| cell))?;
-        }
-        writer.into_inner().map_err(|error| csv::Error::from(error.into_error()))
-    };
-    log::plain(&String::from_utf8_lossy(&write().expect("writing to memory cannot fail")))
+struct Table<'a>(csv::Writer<&'a mut dyn Write>);
+
+impl<'a> Table<'a> {
+    /// `blank` names the columns, so that a table without rows still has its header.
+    fn new(output: &'a mut dyn Write, blank: &Record) -> io::Result<Self> {
+        let mut writer = csv::Writer::from_writer(output);
+        writer.write_record(blank.0.iter().map(|(name, _)| name.to_string()))?;
+        Ok(Self(writer))
+    }
+
+    fn add(&mut self, record: &Record) -> io::Result<()> {
+        self.0.write_record(record.0.iter().map(|(_, cell)| cell)).map_err(|error| {
+            match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            }
+        })
+    }
+}
+
+fn in_memory(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    // Only the temporary file of a long log can fail, and `write_stages` reports that.
+    _ = write(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
 }

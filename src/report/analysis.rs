@@ -2,16 +2,18 @@
 
 use std::cmp::Reverse;
 
-use super::clean::{Audience, clean};
+use super::clean::Audience;
 use super::clues::{Inputs, stage_ref};
+use super::figures::Figures;
 use super::repeats::Led;
 use super::sql_text::SqlText;
-use super::{Finding, LinkError, QueryReport, Risk, StageRef, StageReport};
-use crate::diagnose::{Diagnosis, Linker, Membership, Run, Signature, diagnose, exposures};
+use super::{Finding, LinkError, Risk, StageRef};
+use crate::diagnose::{
+    Diagnosis, Groups, Linker, Membership, QueryLosses, Run, Signature, diagnose, exposures,
+};
 use crate::profile::Query;
 use crate::remedy::Context;
 use crate::sql::SqlOperatorIndex;
-use crate::stats::{rounded, smallest, total};
 
 /// Each remedy costs replays of the whole query, so only this many of a query's findings get theirs.
 pub(super) const WORKED_OUT: usize = 20;
@@ -19,12 +21,11 @@ pub(super) const WORKED_OUT: usize = 20;
 pub(super) struct Analysis<'a> {
     pub run: Run<'a>,
     pub diagnoses: Vec<Diagnosis>,
-    /// One for each diagnosis, until the job's causes are grouped.
-    pub memberships: Vec<Membership>,
-    /// One for each diagnosis that is left after that.
+    /// What the diagnoses add to the job's causes.
+    pub losses: QueryLosses,
+    /// One for each diagnosis that is left once the causes are grouped.
     pub led: Vec<Led>,
-    pub summary: QueryReport,
-    pub stages: Vec<StageReport>,
+    pub figures: Figures,
     pub risks: Vec<Risk>,
     pub protected: Vec<Risk>,
     /// The query's text from the export, where the user gave none.
@@ -55,7 +56,12 @@ impl<'a> Analysis<'a> {
         let mut memberships = Vec::new();
         for (at, diagnosis) in diagnoses.iter_mut().enumerate() {
             diagnosis.link(&run, if at < WORKED_OUT { &linker } else { &without_sql });
-            memberships.push(membership(&run, diagnosis, &linker));
+            memberships.push(membership(
+                &run,
+                diagnosis,
+                &linker,
+                inputs.rest().map(|rest| &rest.groups),
+            ));
             inputs.settle(&mut diagnosis.blame);
             audience.screen(&mut diagnosis.blame);
         }
@@ -66,18 +72,8 @@ impl<'a> Analysis<'a> {
             let list = if exposure.protected { &mut protected } else { &mut risks };
             list.push(Risk::of(&run, &exposure, inputs.sql_of(&exposure.blame).or(sql)));
         }
-        let (summary, stages) = figures(&run);
-        Ok(Self {
-            run,
-            diagnoses,
-            memberships,
-            led: Vec::new(),
-            summary,
-            stages,
-            risks,
-            protected,
-            own_sql,
-        })
+        let (losses, figures) = (QueryLosses::of(&run, &diagnoses, memberships), Figures::of(&run));
+        Ok(Self { run, diagnoses, losses, led: Vec::new(), figures, risks, protected, own_sql })
     }
 
     pub fn findings(&self, inputs: &Inputs, audience: Audience) -> Vec<Finding> {
@@ -95,15 +91,28 @@ impl<'a> Analysis<'a> {
     }
 }
 
-/// A stage that the user linked stays with those that it would be with otherwise.
-fn membership(run: &Run, diagnosis: &Diagnosis, linker: &Linker) -> Membership {
+/// A stage that the user linked stays with those that it would be with otherwise. Queries that
+/// were summed up had no SQL to go by, so a stage that is like theirs joins them without it too.
+fn membership(
+    run: &Run,
+    diagnosis: &Diagnosis,
+    linker: &Linker,
+    summed_up: Option<&Groups>,
+) -> Membership {
     let is_named = linker.given.iter().any(|(id, _)| *id == run.stage(diagnosis.stage).id);
-    let unnamed = is_named.then(|| {
-        let mut unnamed = diagnosis.clone();
-        unnamed.link(run, &linker.without_given());
-        unnamed
+    let signature_by = |linker: &Linker| {
+        let mut relinked = diagnosis.clone();
+        relinked.link(run, linker);
+        Signature::of(run, &relinked)
+    };
+    let known = summed_up.and_then(|groups| {
+        signature_by(&Linker::default()).filter(|&it| groups.get(Some(it)).is_some())
     });
-    Membership { signature: Signature::of(run, unnamed.as_ref().unwrap_or(diagnosis)), is_named }
+    let signature = known.or_else(|| match is_named {
+        true => signature_by(&linker.without_given()),
+        false => Signature::of(run, diagnosis),
+    });
+    Membership { signature, is_named }
 }
 
 /// The ids of this query's stages that the user linked, each with its line.
@@ -119,34 +128,6 @@ fn operators_at(sql: Option<&SqlText>, line: usize) -> Result<Vec<SqlOperatorInd
     let operators = sql.ok_or(LinkError::NoSql)?.operators_at(line);
     operators.first().ok_or(LinkError::NoOperator(line))?;
     Ok(operators)
-}
-
-/// The query's start on its tasks' clock.
-pub(super) fn origin_s(run: &Run) -> f64 {
-    let starts = run.stage_indexes().filter_map(|index| run.work(index).start_s());
-    smallest(starts.chain(run.query.start_s)).unwrap_or(0.0)
-}
-
-fn figures(run: &Run) -> (QueryReport, Vec<StageReport>) {
-    let origin_s = origin_s(run);
-    let mut stages: Vec<StageReport> =
-        run.stage_indexes().map(|index| StageReport::of(run, index, origin_s)).collect();
-    let is_timed = run.stage_indexes().any(|index| run.work(index).is_timed());
-    run.schedule.critical_path().into_iter().for_each(|index| stages[index.0].critical = is_timed);
-    let sum = |cost: fn(&StageReport) -> Option<f64>| total(stages.iter().filter_map(cost));
-    let summary = QueryReport {
-        id: clean(&run.query.id),
-        name: run.query.name.as_deref().map(clean),
-        wall_s: run.wall_s.map(rounded),
-        replayed_s: is_timed.then(|| rounded(run.schedule.replay())),
-        core_min: run.query.core_min.or(sum(|stage| stage.core_min)).map(rounded),
-        gb_min: run.query.gb_min.or(sum(|stage| stage.gb_min)).map(rounded),
-        slots: run.parallel_tasks(),
-        held_cores: run.held_cores(),
-        sql: run.query.sql.as_deref().filter(|_| !run.profile.is_session_log).map(clean),
-        has_sql: run.query.sql.is_some(),
-    };
-    (summary, stages)
 }
 
 /// Stages that the user named, then those on the critical path, each by the time that it loses.

@@ -1,22 +1,19 @@
 //! From a profile, and whatever else the user has, to a report.
 
-use super::analysis::{Analysis, WORKED_OUT, origin_s};
+use std::collections::HashSet;
+
+use super::analysis::{Analysis, WORKED_OUT};
 use super::clean::{Audience, clean, cleaned};
 use super::clues::Inputs;
+use super::figures::{Figures, SAMPLED_STAGES};
 use super::repeats::keep_leaders;
-use super::stage::sample;
 use super::{
-    Bottleneck, Clues, Finding, Job, LinkError, QueryReport, Report, SCHEMA_VERSION, StageReport,
-    Warning,
+    Clues, Finding, Job, LinkError, Omitted, QueryReport, Report, SCHEMA_VERSION, StageRef,
+    StageReport, Warning,
 };
 use crate::parallel;
 use crate::profile::{AmbiguousBlank, KeyCounts, Profile};
 use crate::stats::{largest, ratio, rounded, total};
-
-/// Tasks kept for drawing, of each stage with a finding and of each of the longest others.
-const FINDING_SAMPLE: usize = 240;
-const OTHER_SAMPLE: usize = 60;
-const SAMPLED_STAGES: usize = 16;
 
 impl Inputs<'_> {
     pub fn report(&self, audience: Audience) -> Result<Report, LinkError> {
@@ -41,8 +38,16 @@ impl Inputs<'_> {
             Analysis::of(self, query, audience)
         });
         let mut analyses = analyses.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let job_s = job_wall_s(profile, analyses.iter().map(|analysis| &analysis.summary));
-        keep_leaders(&mut analyses, job_s.unwrap_or(0.0));
+        let mut queries = self.rest().map_or_else(Vec::new, |rest| rest.listed.clone());
+        if let Some(rest) = self.rest() {
+            (report.omitted, report.unlisted.spooled) =
+                (rest.omitted.clone(), rest.spooled.clone());
+        }
+        let all = analyses.iter().map(|analysis| &analysis.figures).chain(&queries);
+        report.job = job(profile, &Vec::from_iter(all.map(|it| &it.summary)), &report.omitted);
+        let groups = self.rest().map(|rest| rest.groups.clone()).unwrap_or_default();
+        let leaders = keep_leaders(&mut analyses, groups, report.job.wall_s.unwrap_or(0.0));
+        report.omitted.findings = leaders.unreported;
         warnings.extend(clues.keys.as_ref().and_then(|keys| match keys.blank {
             Some(AmbiguousBlank::Unreadable) => Some(Warning::BlankKeyUnreadable),
             _ if apply_keys(&mut analyses, keys).is_none() => Some(Warning::KeysUnused),
@@ -64,17 +69,30 @@ impl Inputs<'_> {
         }));
         warnings.extend((!self.plan_fits).then_some(Warning::PlanDoesNotFit));
         report.warnings = warnings.iter().filter_map(cleaned).collect();
-        add_samples(&mut analyses);
-        let mut bottlenecks = Vec::new();
+        add_samples(&mut analyses, &mut queries);
+        let is_mixed = !queries.is_empty();
         for analysis in analyses {
-            bottlenecks.extend(Bottleneck::of_run(&analysis.run));
-            report.queries.push(analysis.summary);
-            report.stages.extend(analysis.stages);
+            queries.push(analysis.figures);
             report.risks.extend(analysis.risks.into_iter().filter_map(|risk| audience.view(risk)));
             report.protected.extend(analysis.protected.iter().filter_map(cleaned));
         }
-        report.job = job(profile, &report.queries);
-        report.keep_bottlenecks(bottlenecks);
+        if is_mixed {
+            queries.sort_by(|a, b| {
+                a.start_s.partial_cmp(&b.start_s).unwrap_or(std::cmp::Ordering::Equal)
+            });
+        }
+        for Figures { stages, groups, .. } in &mut queries {
+            for (index, id) in groups {
+                let stage = &mut stages[index.0];
+                let own =
+                    StageRef { query: stage.query.clone(), stage: stage.id.clone() }.to_string();
+                stage.same_cause_as =
+                    leaders.stages.get(id).filter(|&leader| *leader != own).cloned();
+            }
+        }
+        report
+            .keep_bottlenecks(queries.iter_mut().flat_map(|it| it.bottlenecks.drain(..)).collect());
+        report.list(queries);
         Ok(report)
     }
 }
@@ -101,20 +119,31 @@ impl Report {
     }
 }
 
-fn add_samples(analyses: &mut [Analysis]) {
-    let mut drawable: Vec<_> = (analyses.iter_mut())
-        .flat_map(|Analysis { run, diagnoses, stages, .. }| {
-            let (run, diagnoses) = (&*run, &*diagnoses);
-            run.stage_indexes().zip(stages).map(move |(index, stage)| {
-                (diagnoses.iter().any(|diagnosis| diagnosis.stage == index), stage, run, index)
-            })
-        })
-        .collect();
+/// Gives a sample of their tasks to the stages with findings, and then to the longest. Those of the
+/// queries that were summed up have theirs already.
+fn add_samples(analyses: &mut [Analysis], summed_up: &mut [Figures]) {
     let wall_s = |stage: &StageReport| stage.wall_s.unwrap_or(0.0);
-    drawable.sort_by(|a, b| b.0.cmp(&a.0).then(wall_s(b.1).total_cmp(&wall_s(a.1))));
-    for (has_finding, stage, run, index) in drawable.into_iter().take(SAMPLED_STAGES) {
-        let size = if has_finding { FINDING_SAMPLE } else { OTHER_SAMPLE };
-        stage.sample = sample(run, index, origin_s(run), size);
+    let mut drawable = Vec::new();
+    for (at, Analysis { run, diagnoses, figures, .. }) in analyses.iter().enumerate() {
+        let found: HashSet<_> = diagnoses.iter().map(|diagnosis| diagnosis.stage).collect();
+        let stages = run.stage_indexes().zip(&figures.stages);
+        drawable.extend(
+            stages.map(|(index, stage)| (found.contains(&index), wall_s(stage), Ok((at, index)))),
+        );
+    }
+    let sampled =
+        summed_up.iter_mut().flat_map(|it| &mut it.stages).filter(|it| !it.sample.is_empty());
+    drawable.extend(sampled.map(|stage| (false, wall_s(stage), Err(stage))));
+    drawable.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    for (rank, (has_finding, _, stage)) in drawable.into_iter().enumerate() {
+        match stage {
+            Ok((at, index)) if rank < SAMPLED_STAGES => {
+                let Analysis { run, figures, .. } = &mut analyses[at];
+                figures.add_sample(run, index, has_finding);
+            }
+            Err(stage) if rank >= SAMPLED_STAGES => stage.sample.clear(),
+            _ => {}
+        }
     }
 }
 
@@ -137,15 +166,18 @@ fn apply_keys(analyses: &mut [Analysis], keys: &KeyCounts) -> Option<()> {
     Some(())
 }
 
-fn job(profile: &Profile, queries: &[QueryReport]) -> Job {
+fn job(profile: &Profile, queries: &[&QueryReport], omitted: &Omitted) -> Job {
     let sum = |figure: fn(&QueryReport) -> Option<f64>| {
-        total(queries.iter().filter_map(figure)).map(rounded)
+        total(queries.iter().copied().filter_map(figure)).map(rounded)
     };
+    let with = |listed: Option<f64>, omitted| total(listed.into_iter().chain(omitted)).map(rounded);
     let stages = || profile.queries.iter().flat_map(|query| &query.stages);
-    let states_cores = profile.queries.iter().any(|query| query.core_min.is_some())
+    // A session log states the cores of a task once, for all its queries.
+    let states_cores = profile.is_session_log
+        || profile.queries.iter().any(|query| query.core_min.is_some())
         || stages().any(|stage| stage.cores_per_task.is_some());
-    let core_min = sum(|query| query.core_min);
-    let wall_s = job_wall_s(profile, queries.iter());
+    let core_min = with(sum(|query| query.core_min), omitted.core_min);
+    let wall_s = job_wall_s(profile, queries.iter().copied());
     // Queries that overlap share their cores.
     let held_cores =
         sum(|query| Some(query.held_cores? * query.wall_s?)).zip(sum(|query| query.wall_s));
@@ -165,7 +197,7 @@ fn job(profile: &Profile, queries: &[QueryReport]) -> Job {
         wall_s,
         core_min,
         cores_assumed: core_min.is_some() && !states_cores,
-        gb_min: sum(|query| query.gb_min),
+        gb_min: with(sum(|query| query.gb_min), omitted.gb_min),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::clean::clean;
+use super::digest::Rest;
 use super::sql_text::SqlText;
 use super::views::{SqlFile, Views};
 use super::{Files, Place, StageError, StageRef};
@@ -88,6 +89,11 @@ impl<'a> Inputs<'a> {
             Views::of(job, &clues.views, queries, |text| inputs.parse(text, queries))
         });
         Ok(inputs)
+    }
+
+    /// What is left of the queries that are not in the profile.
+    pub fn rest(&self) -> Option<&Rest> {
+        self.profile.summed_up.get()
     }
 
     /// The user's script with its views, to which stages are linked.

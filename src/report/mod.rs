@@ -8,12 +8,15 @@ mod build;
 mod clean;
 mod clues;
 pub mod compare;
+mod digest;
 mod failure;
+mod figures;
 mod finding;
 mod fix;
 pub mod fleet;
 mod gate;
 mod hot_values;
+mod omitted;
 mod position;
 pub(crate) mod probe;
 mod repeats;
@@ -32,10 +35,12 @@ pub use budget::{Accepted, Budget, Settings, SettingsError};
 pub use clean::clean;
 pub use clues::{Clues, LinkError};
 pub use compare::{Comparison, Unmeasured};
+pub use digest::Digest;
 pub use finding::{Candidate, Excerpt, Finding, OperatorRef, Place, Risk, ViewLine};
 pub use fix::{Fix, FixRequest, Unsafe};
 pub use gate::{Baseline, Breach, CheckError, Checked, Doubt, Gate, Limit, Status, Worsening};
 pub use hot_values::MASKED_VALUE;
+pub use omitted::{Omitted, UnlistedStages};
 pub use position::Position;
 pub use repeats::{OtherStage, Repeats};
 pub use saved::SavedError;
@@ -80,10 +85,16 @@ pub struct Report {
     pub protected: Vec<Risk>,
     /// What limits the report.
     pub warnings: Vec<Warning>,
-    /// The statements of the run.
+    /// The statements of the run. Of more than 1,000, those with findings and the longest.
     pub queries: Vec<QueryReport>,
-    /// The stages of every query, query by query.
+    /// The stages of those queries, query by query.
     pub stages: Vec<StageReport>,
+    /// What the lists leave out.
+    #[serde(default)]
+    pub omitted: Omitted,
+    /// The stages that they leave out.
+    #[serde(skip)]
+    pub unlisted: UnlistedStages,
 }
 
 /// A run as a whole.

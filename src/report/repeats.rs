@@ -1,12 +1,15 @@
 //! A cause that shows in several stages: which become findings, and their figures for all of them.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::analysis::Analysis;
+use super::clean::clean;
 use super::clues::stage_ref;
 use super::{Finding, Report, StageRef};
-use crate::diagnose::{Group, Groups, Run};
+use crate::diagnose::{Group, GroupId, Groups, Run};
 use crate::stats::{ratio, rounded};
 
 /// A longer list would not be read. Each stage names its finding in `same_cause_as`.
@@ -37,55 +40,50 @@ pub struct OtherStage {
 /// What a diagnosis stands for beside itself.
 pub(super) struct Led {
     group: Group,
-    others: Vec<OtherStage>,
     job_s: f64,
 }
 
-/// Leaves one diagnosis for each cause that matters to a job of `job_s`: that of its costliest stage.
-pub(super) fn keep_leaders(analyses: &mut [Analysis], job_s: f64) {
-    let mut groups = Groups::default();
-    let ids: Vec<Vec<usize>> = (analyses.iter_mut())
-        .map(|it| groups.add(&it.run, &it.diagnoses, std::mem::take(&mut it.memberships)))
-        .collect();
-    let name = |analysis: &Analysis, at: usize| {
-        stage_ref(analysis.run.query, &analysis.run.stage(analysis.diagnoses[at].stage).id)
-    };
-    let mut found: Vec<Option<(StageRef, Led)>> = (groups.all.into_iter())
-        .map(|group| {
-            let (query, at) = group.leader;
-            let is_finding = group.is_finding(job_s);
-            is_finding.then(|| (name(&analyses[query], at), Led { group, others: vec![], job_s }))
-        })
-        .collect();
-    for (query, (analysis, ids)) in analyses.iter_mut().zip(&ids).enumerate() {
-        for (at, &id) in ids.iter().enumerate() {
-            let Some((leader, led)) = &mut found[id] else { continue };
-            if led.group.leader == (query, at) {
-                continue;
-            }
-            let diagnosis = &analysis.diagnoses[at];
-            if diagnosis.cause.is_skew() {
-                analysis.stages[diagnosis.stage.0].same_cause_as = Some(leader.to_string());
-            }
-            if led.others.len() < MOST_LISTED {
-                let StageRef { query, stage } = name(analysis, at);
-                led.others.push(OtherStage { query, stage, lost_s: diagnosis.evidence.lost_s });
-            }
-        }
+/// The causes that matter to a job.
+pub(super) struct Leaders {
+    /// The stage of each one's finding, as `QUERY/STAGE`.
+    pub stages: HashMap<GroupId, String>,
+    /// How many have no finding, because none of their queries was kept.
+    pub unreported: usize,
+}
+
+/// Leaves one diagnosis for each cause that matters to a job of `job_s`: that of its costliest
+/// stage. `groups` has the queries that were summed up.
+pub(super) fn keep_leaders(analyses: &mut [Analysis], mut groups: Groups, job_s: f64) -> Leaders {
+    for (position, analysis) in analyses.iter_mut().enumerate() {
+        let ids = groups.add(&analysis.losses, Some(position));
+        analysis.figures.join(&analysis.losses, &ids);
     }
-    for (query, (analysis, ids)) in analyses.iter_mut().zip(ids).enumerate() {
-        let diagnoses = std::mem::take(&mut analysis.diagnoses).into_iter().zip(ids).enumerate();
-        let leaders = diagnoses.filter_map(|(at, (diagnosis, id))| {
-            Some((diagnosis, found[id].take_if(|(_, led)| led.group.leader == (query, at))?.1))
-        });
-        (analysis.diagnoses, analysis.led) = leaders.unzip();
+    let (mut leaders, mut found) =
+        (Leaders { stages: HashMap::new(), unreported: 0 }, HashMap::new());
+    for (id, group) in groups.all.into_iter().filter(|(_, group)| group.is_finding(job_s)) {
+        let Some((query, at)) = group.leader else {
+            leaders.unreported += 1;
+            continue;
+        };
+        let Analysis { run, diagnoses, .. } = &analyses[query];
+        leaders
+            .stages
+            .insert(id, stage_ref(run.query, &run.stage(diagnoses[at].stage).id).to_string());
+        found.insert((query, at), Led { group, job_s });
     }
+    for (query, analysis) in analyses.iter_mut().enumerate() {
+        let diagnoses = std::mem::take(&mut analysis.diagnoses).into_iter().enumerate();
+        let led =
+            diagnoses.filter_map(|(at, diagnosis)| Some((diagnosis, found.remove(&(query, at))?)));
+        (analysis.diagnoses, analysis.led) = led.unzip();
+    }
+    leaders
 }
 
 impl Led {
     /// Turns the finding of the costliest stage, in `run`, into that of all stages.
     pub fn widen(&self, mut finding: Finding, run: &Run) -> Finding {
-        let Self { group, others, job_s } = self;
+        let Self { group, job_s } = self;
         if group.stages == 1 {
             return finding;
         }
@@ -104,8 +102,15 @@ impl Led {
                 *saving = saving.holding(run.held_cores());
             }
         }
-        finding.repeats =
-            Some(Repeats { stages: group.stages, queries: group.queries, others: others.clone() });
+        let members = group.members.iter().map(|(query, stage, lost_s)| OtherStage {
+            query: clean(query),
+            stage: clean(stage),
+            lost_s: *lost_s,
+        });
+        let own = finding.place.stage_ref();
+        let others = members.filter(|it| (&it.query, &it.stage) != (&own.query, &own.stage));
+        let others = others.take(MOST_LISTED).collect();
+        finding.repeats = Some(Repeats { stages: group.stages, queries: group.queries, others });
         finding
     }
 }

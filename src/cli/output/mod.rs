@@ -90,16 +90,22 @@ impl Output {
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
+        self.write_with(|output| output.write_all(text.as_bytes()))
+    }
+
+    /// For text that is written as it is made.
+    pub fn write_with(
+        &self,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
         match &self.output {
-            Some(path) => match files::write(path, |file| file.write_all(text.as_bytes())) {
+            Some(path) => match files::write(path, |file| fill(file)) {
                 Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                     Err(Failure::in_file(path, error))
                 }
                 _ => Ok(()),
             },
-            None => printed(
-                io::stdout().lock().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
-            ),
+            None => printed(fill(&mut io::stdout().lock()).and_then(|()| io::stdout().flush())),
         }
     }
 }

@@ -119,7 +119,9 @@ fn with_records<T>(
     take: impl FnOnce(&mut dyn Iterator<Item = Record>) -> T,
 ) -> T {
     let open = |address: &Address| {
-        let opened = reading.unpack(address, None).map_err(|error| one_line(&error, reading.lang));
+        let opened = reading
+            .unpack(address, Vec::new(), None)
+            .map_err(|error| one_line(&error, reading.lang));
         bar.inc(1);
         opened
     };

@@ -42,7 +42,7 @@ pub fn open_arriving_zip(input: impl Read + Send, options: Options) -> Result<Op
                 names.push(name);
                 if matches!(choose(&names)?, Choice::Log(_, parts) if parts.complete && parts.files.len() == names.len())
                 {
-                    let log = log.get_or_insert_with(|| reader.begin(true));
+                    let log = log.get_or_insert_with(|| reader.begin(true, meter.options.sieve));
                     return read_part(&mut **log, Box::new(member), &meter, 1);
                 }
                 let start = kept.stream_position()?;
@@ -64,7 +64,7 @@ pub fn open_arriving_zip(input: impl Read + Send, options: Options) -> Result<Op
         let why = "the log was compacted while it was sent: try again";
         return Err(Fault::Malformed(why.into()).into());
     }
-    let mut log = log.unwrap_or_else(|| reader.begin(true));
+    let mut log = log.unwrap_or_else(|| reader.begin(true, meter.options.sieve));
     if !parts.complete {
         log.lacks_parts();
     }

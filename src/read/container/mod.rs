@@ -85,7 +85,7 @@ fn open_directory(
         Choice::Log(reader, parts) => {
             let files = || parts.files.iter().map(|&index| &members[index]);
             let meter = Meter::new(options, files().map(size).sum());
-            let mut log = reader.begin(parts.complete);
+            let mut log = reader.begin(parts.complete, meter.options.sieve);
             for file in files() {
                 read_part(&mut *log, Box::new(meter.packed(file.open()?)), &meter, 0)?;
             }
@@ -106,7 +106,7 @@ fn open_zip(
             open_stream(Peeked::new(Box::new(member))?, meter, layers)
         }
         Choice::Log(reader, parts) => {
-            let mut log = reader.begin(parts.complete);
+            let mut log = reader.begin(parts.complete, meter.options.sieve);
             for index in parts.files {
                 let member = meter.unpacked("zip", archive.by_index(index).map_err(zip_fault)?);
                 read_part(&mut *log, Box::new(member), meter, layers)?;
@@ -145,7 +145,7 @@ fn open_stream<'a>(
     let encoding = meter.options.encoding;
     let head = input.head_text(encoding);
     if let Some(reader) = streaming_readers().find(|reader| reader.recognises(&head)) {
-        let mut log = reader.begin(true);
+        let mut log = reader.begin(true, meter.options.sieve);
         read_events(&mut *log, input, meter)?;
         return finish(log, meter);
     }

@@ -10,6 +10,7 @@ use super::description::Description;
 use super::ending::root_cause;
 use super::event::{self, Event};
 use super::executors::Executors;
+use super::forget::Finished;
 use super::lenient::Count;
 use super::metric::{Metric, MetricId};
 use super::plan::{self, Plan};
@@ -39,13 +40,17 @@ pub struct Application {
     pub running: FxHashMap<u64, (u32, Task)>,
     pub hosts: FxHashMap<String, HostIndex>,
     pub last_moment: Millis,
+    /// When the latest job or execution began.
+    pub last_start: Option<Millis>,
     pub missing_events: bool,
+    pub finished: Finished,
     /// The job that will run a stage, should it be submitted.
     listed_by: FxHashMap<u32, u64>,
-    local_twins: FxHashMap<MetricId, MetricId>,
+    pub local_twins: FxHashMap<MetricId, MetricId>,
     next_part: u64,
-    task_ends: usize,
-    plan_bytes: usize,
+    /// The attempts that `stages` hold.
+    pub task_ends: usize,
+    pub plan_bytes: usize,
 }
 
 #[derive(Default)]
@@ -80,6 +85,11 @@ pub struct Job {
 impl Application {
     pub fn take(&mut self, event: Event, arena: &mut Arena) -> Result<(), Fault> {
         match event {
+            // A killed task or stage can report after its query has ended.
+            Event::Task(attempt) if self.finished.has(attempt.stage) => {
+                _ = self.running.remove(&attempt.id)
+            }
+            Event::StageCompleted(stage) if self.finished.has(stage.info.id) => {}
             Event::Task(attempt) => self.take_attempt(attempt, arena)?,
             Event::LogStart(start) => {
                 self.version = self.version.take().or(start.version);
@@ -112,6 +122,7 @@ impl Application {
             Event::JobEnd(job) => self.end_job(job),
             Event::StageSubmitted(stage) => {
                 self.note(stage.info.submitted);
+                self.finished.reopen(stage.info.id);
                 let log = self.stage(stage.info.id);
                 log.execution = log.execution.or(stage.properties.and_then(|job| job.execution));
                 log.submit(stage.info);
@@ -122,6 +133,7 @@ impl Application {
             }
             Event::ExecutionStart(start) => {
                 let at = start.at.moment();
+                self.last_start = self.last_start.max(at);
                 let execution = self.update_execution(start);
                 (execution.started, execution.started_at) = (true, at);
             }
@@ -223,11 +235,13 @@ impl Application {
             error: None,
             stages: start.stages,
         };
+        self.last_start = self.last_start.max(job.submitted);
         self.jobs.insert(start.id, job);
     }
 
     fn end_job(&mut self, end: event::JobEnd) {
         let completed = self.note(end.at);
+        self.finished.ends_since_sweep += 1;
         let Some(job) = self.jobs.get_mut(&end.id) else { return };
         (job.ended, job.completed) = (true, completed);
         job.error = end.result.and_then(event::JobResult::error).as_deref().map(root_cause);
@@ -261,6 +275,7 @@ impl Application {
 
     /// Adaptive execution logs the whole plan again after every stage. Most versions can now go.
     fn end_execution(&mut self, end: event::Execution) {
+        self.finished.ends_since_sweep += 1;
         self.note(end.at);
         let Some(execution) = self.executions.get_mut(&end.id) else { return };
         (execution.ended, execution.ended_at) = (true, end.at.moment());

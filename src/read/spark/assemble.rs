@@ -1,85 +1,176 @@
-//! What an [`Application`] kept → a [`Profile`].
+//! What an [`Application`] kept → queries, and at last a [`Profile`].
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::application::{Application, Execution, Job};
+use super::application::Application;
 use super::description::{self, Description};
 use super::ending;
 use super::executors::Slots;
+use super::group::{Group, Owner, Period, group};
 use super::link::{self, Plans};
 use super::plan;
 use super::stage_log::StageLog;
 use super::{Millis, seconds};
 use crate::parallel;
 use crate::profile::{
-    Capacity, Caveat, Engine, ExportKind, HostIndex, Profile, Query, Source, Stage, Task,
+    Capacity, Caveat, Engine, ExportKind, HostIndex, Profile, Query, Source, Stage,
 };
+use crate::read::QuerySink;
 
-/// What a stage ran for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Owner {
-    RootExecution(u64),
-    Job(u64),
-    /// The log lacks the start of its job.
-    Unknown,
-}
+/// A task that has not reported this long after its query's end never will: the event was dropped.
+const LATEST_REPORT: Millis = 10 * 60 * 1000;
 
-/// The makings of one query.
+/// More of these would say nothing new.
+const MOST_PARTIAL_STAGES: usize = 100;
+
+/// What the profile has to say of all the queries that were assembled so far.
 #[derive(Default)]
-struct Group<'a> {
-    jobs: Vec<&'a Job>,
-    stages: Vec<(u32, StageLog)>,
+pub struct Assembly {
+    /// The moment from which tasks' times count.
+    origin: Option<Millis>,
+    /// The starts and ends of the queries that a later one may still overlap.
+    periods: Vec<(Millis, Millis)>,
+    /// How long any of the earlier queries ran.
+    settled: Option<Millis>,
+    has_open_query: bool,
+    lacks_a_job: bool,
+    partial: Vec<Caveat>,
+    unknown_operators: BTreeSet<String>,
+    /// The job as a sink sees it. It has hosts once a sweep has handed on a query.
+    job: Profile,
 }
 
-struct Period {
-    start: Millis,
-    /// The last moment in the log, if it did not finish.
-    end: Millis,
-    finished: bool,
-}
+type Timed<'a> = (Option<Period>, Owner, Group<'a>);
 
-pub fn profile(mut application: Application) -> Profile {
-    close_open_tasks(&mut application);
-    let stages = std::mem::take(&mut application.stages);
-    let slots =
-        std::mem::take(&mut application.executors).into_slots(application.settings.task_cpus());
-    let application = &application;
+impl Assembly {
+    /// Hands the queries that have ended to `sink`, and forgets their events.
+    pub fn sweep(&mut self, application: &mut Application, sink: &mut dyn QuerySink) {
+        let stages = std::mem::take(&mut application.stages);
+        let running: BTreeSet<u32> = application.running.values().map(|it| it.0).collect();
+        let is_over = |(period, owner, group): &Timed| {
+            let is_quiet = || group.stages.iter().all(|(id, _)| !running.contains(id));
+            *owner != Owner::Unknown
+                && period.as_ref().is_some_and(|period| {
+                    period.finished && group.jobs.iter().all(|job| job.ended) && is_quiet()
+                        || period.finished && period.end + LATEST_REPORT < application.last_moment
+                })
+        };
+        let (mut over, open): (Vec<_>, Vec<_>) =
+            timed(application, stages).into_iter().partition(is_over);
+        let open_starts = open.iter().filter_map(|(period, ..)| Some(period.as_ref()?.start));
+        let waiting =
+            application.jobs.values().filter(|job| !job.ended).filter_map(|job| job.submitted);
+        let open_since = open_starts.chain(waiting).fold(application.last_moment, Millis::min);
+        let open = open.into_iter().flat_map(|(.., group)| group.stages).collect();
+        close_open_tasks(application, &mut over);
+        let ids: Vec<u32> =
+            over.iter().flat_map(|(.., group)| &group.stages).map(|it| it.0).collect();
 
-    let groups = group(application, stages);
-    let mut caveats = Vec::new();
-    if application.missing_events
-        || application.start.is_none()
-        || groups.values().any(Group::lacks_a_job)
-    {
-        caveats.push(Caveat::MissingEvents);
+        self.job = Profile { hosts: std::mem::take(&mut self.job.hosts), ..described(application) };
+        self.list_hosts(application);
+        for mut query in self.queries(application, over, false) {
+            query.name_after_model();
+            sink.take(&self.job, query);
+        }
+        application.stages = open;
+        ids.into_iter().for_each(|id| application.finished.add(id));
+        application.running.retain(|_, (stage, _)| !application.finished.has(*stage));
+        application.forget(open_since);
+        self.settle(open_since);
     }
-    let mut timed: Vec<_> = groups
-        .into_iter()
-        .map(|(owner, group)| (group.period(application, owner), owner, group))
-        .collect();
-    timed.sort_by_key(|(period, owner, _)| (period.as_ref().map(|period| period.start), *owner));
-    let periods: Vec<_> = timed.iter().filter_map(|(period, ..)| period.as_ref()).collect();
-    let has_open_query = periods.iter().any(|period| !period.finished);
-    caveats.extend(has_open_query.then_some(Caveat::Unfinished));
-    let (status, failure) = ending::of(application, has_open_query);
-    let started = application.start.as_ref().and_then(|start| start.at.moment());
-    let origin = started.into_iter().chain(periods.first().map(|period| period.start)).min();
-    let wall_s = (!periods.is_empty()).then(|| seconds(union(&periods)));
 
-    let context =
-        Context { application, plans: Plans::new(application), slots, origin: origin.unwrap_or(0) };
-    let stages = timed.iter().flat_map(|(.., group)| &group.stages);
-    let tasks = stages.map(|(_, stage)| stage.width.unwrap_or(0) as usize).sum();
-    let assembled = parallel::map(timed, tasks, |(period, owner, group)| {
-        let partial: Vec<_> =
-            group.stages.iter().filter_map(|(id, stage)| partial(*id, stage)).collect();
-        (context.query(owner, group, period), partial)
-    });
-    let (mut queries, partial): (Vec<_>, Vec<_>) = assembled.into_iter().unzip();
-    caveats.extend(partial.into_iter().flatten());
-    caveats.extend(unknown_operators(&queries));
+    pub fn profile(mut self, mut application: Application) -> Profile {
+        let stages = std::mem::take(&mut application.stages);
+        let application = &application;
+        let mut timed = timed(application, stages);
+        close_open_tasks(application, &mut timed);
+        let was_swept = self.origin.is_some();
+        let mut queries = self.queries(application, timed, true);
+        self.list_hosts(application);
+        self.settle(Millis::MAX);
 
-    let hosts = sort_hosts(application, &mut queries);
+        let lacks_events =
+            application.missing_events || application.start.is_none() || self.lacks_a_job;
+        let mut caveats = Vec::from_iter(lacks_events.then_some(Caveat::MissingEvents));
+        caveats.extend(self.has_open_query.then_some(Caveat::Unfinished));
+        caveats.extend(self.partial);
+        let names = Vec::from_iter(self.unknown_operators);
+        caveats.extend((!names.is_empty()).then_some(Caveat::UnknownOperators { names }));
+        let (status, failure) = ending::of(application, self.has_open_query);
+        let hosts = if was_swept { self.job.hosts } else { sort_hosts(application, &mut queries) };
+        Profile {
+            status: Some(status),
+            failure,
+            started_at: self.origin.map(seconds),
+            wall_s: self.settled.map(seconds),
+            queries,
+            hosts,
+            caveats,
+            ..described(application)
+        }
+    }
+
+    /// While the log is read its threads have the cores, so only the last queries are worth more.
+    fn queries(
+        &mut self,
+        application: &Application,
+        timed: Vec<Timed>,
+        is_last: bool,
+    ) -> Vec<Query> {
+        let periods = || timed.iter().filter_map(|(period, ..)| period.as_ref());
+        let started = application.start.as_ref().and_then(|start| start.at.moment());
+        self.origin = self.origin.or(started.into_iter().chain(periods().map(|it| it.start)).min());
+        self.periods.extend(periods().map(|period| (period.start, period.end)));
+        self.has_open_query |= periods().any(|period| !period.finished);
+        self.lacks_a_job |= timed.iter().any(|(.., group)| group.lacks_a_job());
+        let stages = || timed.iter().flat_map(|(.., group)| &group.stages);
+        let room = MOST_PARTIAL_STAGES - self.partial.len();
+        self.partial.extend(stages().filter_map(|(id, stage)| partial(*id, stage)).take(room));
+
+        let context = Context {
+            application,
+            plans: Plans::new(application),
+            slots: application.executors.slots(application.settings.task_cpus()),
+            origin: self.origin.unwrap_or(0),
+        };
+        let tasks = stages().filter(|_| is_last).map(|(_, stage)| stage.tasks.len()).sum();
+        let queries = parallel::map(timed, tasks, |(period, owner, group)| {
+            context.query(owner, group, period)
+        });
+        // Only an operator that a shuffle feeds could be to blame for skew.
+        for stage in queries.iter().flat_map(|query| &query.stages) {
+            let consumers =
+                stage.shuffles.iter().filter_map(|shuffle| stage.operators.get(shuffle.consumer?));
+            self.unknown_operators
+                .extend(consumers.filter(|it| it.kind.is_none()).map(|it| it.name.clone()));
+        }
+        queries
+    }
+
+    /// Adds up how long any query ran before this moment.
+    fn settle(&mut self, moment: Millis) {
+        self.periods.sort_unstable();
+        let mut reached = 0;
+        for (start, end) in &mut self.periods {
+            let until = moment.min(*end);
+            *self.settled.get_or_insert(0) += until.saturating_sub(reached.max(*start));
+            reached = reached.max(until);
+            *start = moment.max(*start);
+        }
+        self.periods.retain(|&(_, end)| end > moment);
+    }
+
+    fn list_hosts(&mut self, application: &Application) {
+        let known = self.job.hosts.len();
+        self.job.hosts.resize(application.hosts.len(), String::new());
+        for (name, index) in application.hosts.iter().filter(|it| it.1.0 as usize >= known) {
+            self.job.hosts[index.0 as usize].clone_from(name);
+        }
+    }
+}
+
+/// The job without its queries.
+fn described(application: &Application) -> Profile {
     Profile {
         engine: Engine::Spark,
         version: application.version.clone(),
@@ -87,14 +178,17 @@ pub fn profile(mut application: Application) -> Profile {
         is_session_log: true,
         name: application.start.as_ref().and_then(|start| start.name.clone()),
         run_id: application.start.as_ref().and_then(|start| start.id.clone()),
-        status: Some(status),
-        failure,
-        started_at: origin.map(seconds),
-        wall_s,
-        queries,
-        hosts,
-        caveats,
+        ..Profile::default()
     }
+}
+
+/// The queries of these stages, in the order of their starts.
+fn timed(application: &Application, stages: BTreeMap<u32, StageLog>) -> Vec<Timed<'_>> {
+    let with_period =
+        |(owner, group): (Owner, _)| (Group::period(&group, application, owner), owner, group);
+    let mut timed: Vec<_> = group(application, stages).into_iter().map(with_period).collect();
+    timed.sort_by_key(|(period, owner, _)| (period.as_ref().map(|period| period.start), *owner));
+    timed
 }
 
 /// Numbers the hosts by name, so that the profile does not depend on which one was met first.
@@ -111,89 +205,25 @@ fn sort_hosts(application: &Application, queries: &mut [Query]) -> Vec<String> {
     by_name.into_keys().cloned().collect()
 }
 
-fn close_open_tasks(application: &mut Application) {
-    for (id, task) in std::mem::take(&mut application.running).into_values() {
-        if let Some(stage) = application.stages.get_mut(&id) {
+fn close_open_tasks(application: &Application, timed: &mut [Timed]) {
+    let mut open = BTreeMap::<u32, Vec<_>>::new();
+    application
+        .running
+        .values()
+        .for_each(|(stage, task)| open.entry(*stage).or_default().push(task));
+    for (period, owner, group) in timed {
+        let mut is_changed = false;
+        for (id, stage) in &mut group.stages {
             let over = stage.job.and_then(|job| application.jobs.get(&job)?.completed);
-            stage.leave_open(task, over, application.last_moment);
+            for task in open.remove(id).into_iter().flatten() {
+                stage.leave_open(task.clone(), over, application.last_moment);
+                is_changed = true;
+            }
+        }
+        if is_changed {
+            *period = group.period(application, *owner);
         }
     }
-}
-
-fn group(application: &Application, stages: BTreeMap<u32, StageLog>) -> BTreeMap<Owner, Group<'_>> {
-    let owner = |execution: Option<u64>, job: Option<u64>| match execution {
-        Some(id) => {
-            let root = application.executions.get(&id).and_then(|execution| execution.root);
-            Owner::RootExecution(root.unwrap_or(id))
-        }
-        None => job.map_or(Owner::Unknown, Owner::Job),
-    };
-    let mut groups: BTreeMap<Owner, Group> = BTreeMap::new();
-    for (id, stage) in stages {
-        let group = groups.entry(owner(application.execution_of(&stage), stage.job)).or_default();
-        group.stages.push((id, stage));
-    }
-    for (&id, job) in &application.jobs {
-        if let Some(group) = groups.get_mut(&owner(job.execution, Some(id))) {
-            group.jobs.push(job);
-        }
-    }
-    groups
-}
-
-impl Owner {
-    fn execution(self, application: &Application) -> Option<&Execution> {
-        let Self::RootExecution(id) = self else { return None };
-        application.executions.get(&id)
-    }
-}
-
-impl Group<'_> {
-    fn lacks_a_job(&self) -> bool {
-        self.stages.iter().any(|(_, stage)| stage.job.is_none())
-    }
-
-    /// From the first job's submission to the last job's end. Stages and tasks stand in for job
-    /// events that are lost or have no times.
-    fn period(&self, application: &Application, owner: Owner) -> Option<Period> {
-        let stages = || self.stages.iter().map(|(_, stage)| stage);
-        let task_times = |time: fn(&Task) -> Option<f64>| {
-            stages()
-                .flat_map(|stage| &stage.tasks)
-                .filter_map(time)
-                .map(|at| (at * 1e3).round() as Millis)
-        };
-        let job_starts = self.jobs.iter().filter_map(|job| job.submitted);
-        let start = job_starts.clone().min().filter(|_| !self.lacks_a_job()).or_else(|| {
-            let stage_starts = stages().filter_map(|stage| stage.submitted);
-            job_starts.chain(stage_starts).chain(task_times(|task| task.start_s.get())).min()
-        })?;
-        let finished = match owner.execution(application) {
-            Some(execution) if execution.started || execution.ended => execution.ended,
-            _ if self.jobs.is_empty() => stages().all(|stage| stage.end.is_some()),
-            _ => self.jobs.iter().all(|job| job.ended),
-        };
-        let job_ends = || self.jobs.iter().map(|job| job.completed);
-        let end = if !finished {
-            Some(application.last_moment)
-        } else if !self.lacks_a_job() && job_ends().all(|end| end.is_some()) {
-            job_ends().flatten().max()
-        } else {
-            let stage_ends = stages().filter_map(|stage| stage.end?.at);
-            job_ends().flatten().chain(stage_ends).chain(task_times(Task::end_s)).max()
-        };
-        Some(Period { start, end: end.unwrap_or(start).max(start), finished })
-    }
-}
-
-/// How long any of the periods lasted. They come in the order of their starts.
-fn union(periods: &[&Period]) -> u64 {
-    let (mut total, mut reached) = (0, 0);
-    for period in periods {
-        total += period.end.saturating_sub(period.start.max(reached));
-        reached = period.end.max(reached);
-    }
-    total
 }
 
 /// Spark drops events when its listener falls behind.
@@ -204,20 +234,6 @@ fn partial(id: u32, stage: &StageLog) -> Option<Caveat> {
         listed,
         expected,
     })
-}
-
-/// Only an operator that a shuffle feeds could be to blame for skew.
-fn unknown_operators(queries: &[Query]) -> Option<Caveat> {
-    let mut names = BTreeSet::new();
-    for stage in queries.iter().flat_map(|query| &query.stages) {
-        let consumers =
-            stage.shuffles.iter().filter_map(|shuffle| stage.operators.get(shuffle.consumer?));
-        names.extend(
-            consumers.filter(|operator| operator.kind.is_none()).map(|operator| &operator.name),
-        );
-    }
-    (!names.is_empty())
-        .then(|| Caveat::UnknownOperators { names: names.into_iter().cloned().collect() })
 }
 
 struct Context<'a> {
@@ -278,7 +294,7 @@ impl Context<'_> {
             name,
             origin,
             sql,
-            start_s: period.as_ref().map(|period| seconds(period.start - self.origin)),
+            start_s: period.as_ref().map(|period| (period.start as f64 - self.origin as f64) / 1e3),
             wall_s: period
                 .filter(|period| period.finished)
                 .map(|period| seconds(period.end - period.start)),

@@ -22,12 +22,8 @@ pub fn of(application: &Application, has_open_query: bool) -> (JobStatus, Option
 }
 
 fn last_failure(application: &Application) -> Option<Failure> {
-    let Application { jobs, executions, .. } = application;
-    let last_start = (jobs.values().map(|job| job.submitted))
-        .chain(executions.values().map(|execution| execution.started_at))
-        .max()
-        .flatten();
-    let went_on = |ended_at: Option<_>| ended_at.is_some() && ended_at < last_start;
+    let Application { jobs, executions, last_start, .. } = application;
+    let went_on = |ended_at: Option<_>| ended_at.is_some() && ended_at < *last_start;
     let execution_of = |job: &Job| executions.get(&job.execution?);
     let of_jobs = jobs.values().filter_map(|job| {
         let error = job.error.as_deref()?;

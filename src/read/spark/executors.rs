@@ -1,5 +1,7 @@
 //! How many tasks could run at once, from the executors that were alive.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::Millis;
@@ -28,12 +30,25 @@ impl Executors {
         self.changes.len()
     }
 
-    pub fn into_slots(mut self, task_cpus: f64) -> Slots {
+    /// Replaces the changes before this moment by the executors that were then alive.
+    pub fn forget_before(&mut self, moment: Millis) {
+        let mut alive = BTreeMap::<u32, usize>::new();
+        self.changes.sort_unstable_by_key(|&(at, came, _)| (at, !came));
+        for (_, came, cores) in self.changes.extract_if(.., |change| change.0 < moment) {
+            let count = alive.entry(cores).or_default();
+            *count = if came { *count + 1 } else { count.saturating_sub(1) };
+        }
+        let each = |(cores, count)| std::iter::repeat_n((0, true, cores), count);
+        self.changes.splice(..0, alive.into_iter().flat_map(each));
+    }
+
+    pub fn slots(&self, task_cpus: f64) -> Slots {
         let slots_of = |cores: u32| (f64::from(cores) / task_cpus) as i64;
         let per_executor = self.changes.first().map(|change| slots_of(change.2));
-        self.changes.sort_unstable();
+        let mut changes = self.changes.clone();
+        changes.sort_unstable();
         let mut slots = 0;
-        let timeline = self.changes.into_iter().map(|(at, came, cores)| {
+        let timeline = changes.into_iter().map(|(at, came, cores)| {
             slots += if came { slots_of(cores) } else { -slots_of(cores) };
             (at, slots)
         });

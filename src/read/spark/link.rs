@@ -1,5 +1,7 @@
 //! Ties each stage of a query to its part of the plan, and to the stages that fed it.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::application::Application;
@@ -15,29 +17,29 @@ use crate::profile::{
 pub struct Plans<'a> {
     application: &'a Application,
     /// The execution whose plan has the metric.
-    owners: FxHashMap<MetricId, u64>,
+    owners: OnceLock<FxHashMap<MetricId, u64>>,
 }
 
 impl<'a> Plans<'a> {
     pub fn new(application: &'a Application) -> Self {
-        let mut owners = FxHashMap::default();
-        for (&id, execution) in &application.executions {
-            owners.extend(
-                execution
-                    .plans
-                    .iter()
-                    .flat_map(|plan| plan.metric_ids())
-                    .map(|metric| (metric, id)),
-            );
-        }
-        Self { application, owners }
+        Self { application, owners: OnceLock::new() }
+    }
+
+    fn owner(&self, metric: &MetricId) -> Option<&u64> {
+        let owners = self.owners.get_or_init(|| {
+            let executions = self.application.executions.iter();
+            let plans =
+                executions.flat_map(|(&id, it)| it.plans.iter().map(move |plan| (id, plan)));
+            plans.flat_map(|(id, plan)| plan.metric_ids().map(move |metric| (metric, id))).collect()
+        });
+        owners.get(metric)
     }
 
     fn fragment(&self, stage: &StageLog) -> Option<Fragment<'a>> {
         let plans = |id: u64| Some(&self.application.executions.get(&id)?.plans[..]);
         let own = self.application.execution_of(stage).and_then(plans);
         // `Dataset.rdd` and `foreachBatch` run a plan under another execution, or under none.
-        let other = || plans(*stage.metrics.keys().filter_map(|id| self.owners.get(id)).max()?);
+        let other = || plans(*stage.metrics.keys().filter_map(|id| self.owner(id)).max()?);
         let by_metrics = |plans| Some(plan::locate(plans, &stage.metrics)?.1);
         own.and_then(by_metrics)
             .or_else(|| by_metrics(other()?))

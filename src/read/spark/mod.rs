@@ -1,7 +1,8 @@
 //! Spark event logs: one JSON event a line, read as they stream past.
 //!
 //! `stream` cuts the input into chunks of whole lines, `lines` turns a chunk into `event`s on any
-//! core, `application` takes them in order, and `assemble` makes the profile from what it kept.
+//! core, `application` takes them in order, and `assemble` makes queries from what it
+//! kept. In a long log it does so whenever enough have ended, and `forget` then drops their events.
 
 mod application;
 mod assemble;
@@ -11,6 +12,8 @@ mod ending;
 mod event;
 mod executors;
 mod files;
+mod forget;
+mod group;
 mod lenient;
 mod lineage;
 mod lines;
@@ -29,8 +32,9 @@ pub use settings::is_unread_setting;
 use std::io::Read;
 
 use self::application::Application;
+use self::assemble::Assembly;
 use self::lines::Batch;
-use super::reader::{Files, Log, Parts, Reader, Streaming};
+use super::reader::{Files, Log, Parts, QuerySink, Reader, Sieve, Streaming};
 use super::{Fault, ReadError};
 use crate::profile::{Caveat, Engine, Profile};
 
@@ -50,7 +54,7 @@ impl Reader for Spark {
 
     fn read(&self, text: &str) -> Option<Result<Profile, ReadError>> {
         self.recognises(text).then(|| {
-            let mut log = self.begin(true);
+            let mut log = self.begin(true, None);
             log.read(text, &mut text.as_bytes())?;
             log.finish(false)
         })
@@ -79,8 +83,8 @@ impl Streaming for Spark {
         files::find_parts(files)
     }
 
-    fn begin(&self, has_every_part: bool) -> Box<dyn Log> {
-        let mut log = EventLog::default();
+    fn begin(&self, has_every_part: bool, sieve: Option<&dyn Sieve>) -> Box<dyn Log> {
+        let mut log = EventLog { sink: sieve.map(Sieve::begin), ..EventLog::default() };
         log.application.missing_events = !has_every_part;
         Box::new(log)
     }
@@ -90,6 +94,8 @@ impl Streaming for Spark {
 #[derive(Default)]
 struct EventLog {
     application: Application,
+    assembly: Assembly,
+    sink: Option<Box<dyn QuerySink>>,
     lines: u64,
     events: u64,
     skipped: u64,
@@ -108,10 +114,12 @@ impl EventLog {
         self.cut_off |= batch.cut_off;
         self.events += batch.events.len() as u64;
         let mut arena = batch.arena;
-        Ok(batch
-            .events
-            .into_iter()
-            .try_for_each(|event| self.application.take(event, &mut arena))?)
+        batch.events.into_iter().try_for_each(|event| self.application.take(event, &mut arena))?;
+        if let Some(sink) = self.sink.as_deref_mut().filter(|_| self.application.is_due_for_sweep())
+        {
+            self.assembly.sweep(&mut self.application, sink);
+        }
+        Ok(())
     }
 }
 
@@ -141,7 +149,10 @@ impl Log for EventLog {
             };
             return Err(fault.of(Engine::Spark));
         }
-        let mut profile = assemble::profile(self.application);
+        let mut profile = self.assembly.profile(self.application);
+        if let Some(sink) = self.sink {
+            sink.finish(&mut profile);
+        }
         if cut_off {
             profile.caveats.insert(0, Caveat::CutOff);
         }

@@ -21,6 +21,8 @@ const FULL_CHUNK: usize = 512 << 10;
 const CHUNKS_BEFORE_THREADS: usize = 7;
 /// Reading is serial and takes at least a quarter of the time, so more threads would only queue.
 const MAX_THREADS: usize = 4;
+/// About 5 MB of parsed events.
+const MOST_WAITING: usize = 128;
 /// A chunk this large is one enormous line. Only one is held at a time.
 const LONE_CHUNK: usize = 16 << 20;
 
@@ -37,7 +39,8 @@ pub fn read(
             count: 0,
             ended: false,
         }),
-        queue: Mutex::new(Queue { take, waiting: Reorder::new(), outcome: Ok(()) }),
+        waiting: Mutex::new(Reorder::new()),
+        taker: Mutex::new(Taker { take, outcome: Ok(()) }),
         failed: AtomicBool::new(false),
     };
     let mut worker = Worker::default();
@@ -51,7 +54,8 @@ pub fn read(
             shared.work(worker);
         });
     }
-    shared.queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
+    shared.drain(&mut lock(&shared.taker));
+    shared.taker.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
 }
 
 #[derive(Default)]
@@ -62,7 +66,9 @@ struct Worker {
 
 struct Shared<R, F> {
     chunks: Mutex<Chunks<R>>,
-    queue: Mutex<Queue<F>>,
+    /// Batches that are parsed, until it is their turn.
+    waiting: Mutex<Reorder<Batch>>,
+    taker: Mutex<Taker<F>>,
     failed: AtomicBool,
 }
 
@@ -93,10 +99,29 @@ impl<R: Read, F: FnMut(Batch) -> Result<(), ReadError>> Shared<R, F> {
                 *batch
             }
         };
-        if !lock(&self.queue).push(position, batch) {
-            self.failed.store(true, Relaxed);
-        }
+        let backlog = {
+            let mut waiting = lock(&self.waiting);
+            waiting.push(position, batch);
+            waiting.len()
+        };
+        // While another thread finishes queries, this one reads on.
+        let taker = if backlog > MOST_WAITING {
+            Some(lock(&self.taker))
+        } else {
+            self.taker.try_lock().ok()
+        };
+        taker.into_iter().for_each(|mut taker| self.drain(&mut taker));
         true
+    }
+
+    fn drain(&self, taker: &mut Taker<F>) {
+        let next = || lock(&self.waiting).pop();
+        while taker.outcome.is_ok()
+            && let Some(batch) = next()
+        {
+            taker.outcome = (taker.take)(batch);
+        }
+        self.failed.store(taker.outcome.is_err(), Relaxed);
     }
 }
 
@@ -160,21 +185,8 @@ fn room(buffer: &mut Vec<u8>, start: usize, length: usize) -> &mut [u8] {
     &mut buffer[start..start + length]
 }
 
-/// Puts batches back in the order of their chunks.
-struct Queue<F> {
+/// What takes the batches, in the order of their chunks.
+struct Taker<F> {
     take: F,
-    waiting: Reorder<Batch>,
     outcome: Result<(), ReadError>,
-}
-
-impl<F: FnMut(Batch) -> Result<(), ReadError>> Queue<F> {
-    fn push(&mut self, position: u64, batch: Batch) -> bool {
-        self.waiting.push(position, batch);
-        while self.outcome.is_ok()
-            && let Some(batch) = self.waiting.pop()
-        {
-            self.outcome = (self.take)(batch);
-        }
-        self.outcome.is_ok()
-    }
 }

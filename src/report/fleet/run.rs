@@ -1,5 +1,6 @@
 //! One run, cut down to what a ranking needs.
 
+use std::collections::HashMap;
 use std::iter::Sum;
 
 use schemars::JsonSchema;
@@ -179,14 +180,30 @@ impl Recoverable {
     }
 
     /// Each saving was estimated alone, so their sum is held to what each query took.
-    fn of(report: &Report) -> Self {
-        let of_query = |query: &QueryReport| {
-            let findings = report.skew().filter(|finding| finding.place.query == query.id);
-            findings.map(Self::of_finding).sum::<Self>().at_most(query.wall_s, query.core_min)
+    fn of<'a>(report: &'a Report) -> Self {
+        let mut by_query = HashMap::<Option<&String>, Vec<Self>>::new();
+        for finding in report.skew() {
+            let query = Some(&finding.place.query).filter(|_| !finding.spans_queries());
+            by_query.entry(query).or_default().push(Self::of_finding(finding));
+        }
+        let repeated: Self = by_query.remove(&None).into_iter().flatten().sum();
+        let of_query = |query: &'a QueryReport| {
+            Some(
+                by_query
+                    .remove(&Some(&query.id))?
+                    .into_iter()
+                    .sum::<Self>()
+                    .at_most(query.wall_s, query.core_min),
+            )
         };
-        let sum: Self = report.queries.iter().map(of_query).sum();
+        let sum: Self = report.queries.iter().filter_map(of_query).chain([repeated]).sum();
         // Where queries overlap, a second saved in one is less than a second of the job.
-        let queries_s = report.queries.iter().filter_map(|query| query.wall_s).sum();
+        let queries_s = report
+            .queries
+            .iter()
+            .filter_map(|query| query.wall_s)
+            .chain(report.omitted.wall_s)
+            .sum();
         let share = report.job.wall_s.and_then(|wall_s| ratio(wall_s, queries_s));
         Self { wall_s: rounded(sum.wall_s * share.map_or(1.0, |share| share.min(1.0))), ..sum }
             .at_most(report.job.wall_s, report.job.core_min)

@@ -4,6 +4,7 @@ mod containers;
 mod corpus;
 mod layouts;
 mod log;
+mod long;
 mod oddities;
 mod plans;
 mod runs;

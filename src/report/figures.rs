@@ -1,0 +1,79 @@
+//! What a report shows of a query, whether or not it has a finding.
+
+use super::clean::clean;
+use super::stage::sample;
+use super::{Bottleneck, QueryReport, StageReport};
+use crate::diagnose::{GroupId, QueryLosses, Run};
+use crate::profile::StageIndex;
+use crate::stats::{rounded, smallest, total};
+
+/// Tasks kept for drawing, of each stage with a finding and of each of the longest others.
+const FINDING_SAMPLE: usize = 240;
+const OTHER_SAMPLE: usize = 60;
+pub(super) const SAMPLED_STAGES: usize = 16;
+
+#[derive(Debug, Clone)]
+pub(super) struct Figures {
+    /// When it began, for putting queries in order.
+    pub start_s: Option<f64>,
+    pub summary: QueryReport,
+    pub stages: Vec<StageReport>,
+    pub bottlenecks: Vec<Bottleneck>,
+    /// The cause of each skewed stage, as one of the job's.
+    pub groups: Vec<(StageIndex, GroupId)>,
+}
+
+impl Figures {
+    pub fn of(run: &Run) -> Self {
+        let origin_s = origin_s(run);
+        let mut stages: Vec<StageReport> =
+            run.stage_indexes().map(|index| StageReport::of(run, index, origin_s)).collect();
+        let is_timed = run.stage_indexes().any(|index| run.work(index).is_timed());
+        run.schedule
+            .critical_path()
+            .into_iter()
+            .for_each(|index| stages[index.0].critical = is_timed);
+        let sum = |cost: fn(&StageReport) -> Option<f64>| total(stages.iter().filter_map(cost));
+        let summary = QueryReport {
+            id: clean(&run.query.id),
+            name: run.query.name.as_deref().map(clean),
+            wall_s: run.wall_s.map(rounded),
+            replayed_s: is_timed.then(|| rounded(run.schedule.replay())),
+            core_min: run.query.core_min.or(sum(|stage| stage.core_min)).map(rounded),
+            gb_min: run.query.gb_min.or(sum(|stage| stage.gb_min)).map(rounded),
+            slots: run.parallel_tasks(),
+            held_cores: run.held_cores(),
+            sql: run.query.sql.as_deref().filter(|_| !run.profile.is_session_log).map(clean),
+            has_sql: run.query.sql.is_some(),
+        };
+        Self {
+            start_s: run.query.start_s,
+            summary,
+            stages,
+            bottlenecks: Bottleneck::of_run(run),
+            groups: Vec::new(),
+        }
+    }
+
+    /// Notes the group that each diagnosis has joined.
+    pub fn join(&mut self, losses: &QueryLosses, ids: &[GroupId]) {
+        let skewed = losses.stages.iter().zip(ids).filter(|(stage, _)| stage.is_skew);
+        self.groups = skewed.map(|(stage, &id)| (stage.index, id)).collect();
+    }
+
+    pub fn add_sample(&mut self, run: &Run, index: StageIndex, has_finding: bool) {
+        let size = if has_finding { FINDING_SAMPLE } else { OTHER_SAMPLE };
+        self.stages[index.0].sample = sample(run, index, origin_s(run), size);
+    }
+
+    /// By what queries are listed: their time, or failing that their cost.
+    pub fn weight(&self) -> f64 {
+        self.summary.wall_s.or(self.summary.core_min).unwrap_or(0.0)
+    }
+}
+
+/// The query's start on its tasks' clock.
+fn origin_s(run: &Run) -> f64 {
+    let starts = run.stage_indexes().filter_map(|index| run.work(index).start_s());
+    smallest(starts.chain(run.query.start_s)).unwrap_or(0.0)
+}

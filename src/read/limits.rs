@@ -27,6 +27,9 @@ pub const RUNNING_TASKS: Limit = Limit::count("the number of tasks running at on
 pub const LOG_STAGES: Limit = Limit::count("the number of stages in a log", 100_000);
 pub const RECORDS: Limit =
     Limit::count("the number of stages, jobs, queries and executors together", 200_000);
+pub const TASK_ROWS: Limit = Limit::count("the number of rows in a table of tasks", 8_000_000);
+pub const TABLE_STAGES: Limit =
+    Limit::count("the number of stages or headers in a table", 1_000_000);
 pub const TABLE_ROWS: Limit = Limit::count("the number of rows in a table", 2_000_000);
 pub const JSON_VALUES: Limit =
     Limit::count("the number of workers and other values in a MaxCompute export", 2_000_000);

@@ -9,11 +9,11 @@ use crate::stats::ratio;
 /// of the window's own buffer.
 const WINDOW_COPIES: f64 = 4.0;
 
-impl Drained<'_> {
+impl Drained {
     /// The schedule after the change. `seed` picks one of the ways in which salts may hash.
     pub fn apply(&self, before: &Schedule, effect: Effect, seed: u64) -> Schedule {
         let mut after = before.clone();
-        let at = self.skewed.stage.0;
+        let at = self.stage.0;
         let items = match effect {
             Effect::Level => self.levelled(self.moved),
             Effect::Rehash { salts, second_stage, copied_rows } => {
@@ -31,7 +31,7 @@ impl Drained<'_> {
             }
             Effect::Bypass { hot_only, second_scan } => {
                 let has_time = |&from: &usize| before.steps[from].task_seconds() > 0.0;
-                match self.skewed.sender.map(|sender| sender.0).filter(has_time) {
+                match self.sender.map(|sender| sender.0).filter(has_time) {
                     Some(sender) if hot_only => self.bypass_hot(&mut after, sender, second_scan),
                     Some(sender) => self.bypass_all(&mut after, sender, second_scan),
                     None => self.levelled(self.moved),
@@ -76,7 +76,7 @@ impl Drained<'_> {
     fn unshuffled_s(&self, sender: &Step, size: f64) -> (f64, f64) {
         let (writing_s, most_s) = self.shuffling_s(sender);
         let coding_s = (most_s - writing_s) * self.scenario.shuffle_saved;
-        let copies = if self.skewed.is_window { WINDOW_COPIES } else { 1.0 };
+        let copies = if self.is_window { WINDOW_COPIES } else { 1.0 };
         let most_reading_s = self.row_seconds(self.total) * self.scenario.shuffle_saved;
         let share = size / self.total;
         ((writing_s + coding_s) * share, (coding_s * copies).min(most_reading_s) * share)
@@ -84,7 +84,7 @@ impl Drained<'_> {
 
     /// Makes the sender compute the salt and carry it through the shuffle.
     fn charge_salt(&self, schedule: &mut Schedule) {
-        if let Some(sender) = self.skewed.sender {
+        if let Some(sender) = self.sender {
             let sender = &mut schedule.steps[sender.0];
             add_work(sender, self.shuffling_s(sender).1 * self.scenario.salting);
         }
@@ -92,7 +92,7 @@ impl Drained<'_> {
 
     /// Adds a stage of so many tasks, for the rows that the first one lets through.
     fn add_second_stage(&self, schedule: &mut Schedule, count: usize) {
-        let at = self.skewed.stage.0;
+        let at = self.stage.0;
         let durations = schedule.steps[at].items.iter().map(|item| item.duration_s);
         let start_up_s = durations.fold(self.model.fixed_s(), f64::min) * self.scenario.work;
         let rows_s = self.row_seconds(self.total - self.moved) * self.scenario.second_stage;
@@ -110,7 +110,7 @@ impl Drained<'_> {
 
     /// Only the hot rows skip the shuffle. Returns the stage's tasks.
     fn bypass_hot(&self, schedule: &mut Schedule, sender: usize, second_scan: bool) -> Vec<Item> {
-        let (at, cold) = (self.skewed.stage.0, self.total - self.moved);
+        let (at, cold) = (self.stage.0, self.total - self.moved);
         let is_pipelined = schedule.steps[at].overlap.is_some();
         if !second_scan && !is_pipelined {
             schedule.steps[sender] = self.working_sender(schedule, sender, self.moved, cold);
@@ -133,7 +133,7 @@ impl Drained<'_> {
 
     /// All rows skip the shuffle, and the stage has no tasks left.
     fn bypass_all(&self, schedule: &mut Schedule, sender: usize, second_scan: bool) -> Vec<Item> {
-        let at = self.skewed.stage.0;
+        let at = self.stage.0;
         let mut worker = self.working_sender(schedule, sender, self.total, 0.0);
         // Each task now builds the hash table of the whole other side.
         let build_s = f64::from(schedule.steps[at].split.hash_build_s.unwrap_or(0.0));
@@ -158,7 +158,7 @@ impl Drained<'_> {
 
 /// Shares extra work between a step's tasks by their rows, or by their time where rows are unknown.
 fn add_work(step: &mut Step, seconds: f64) {
-    let (rows, task_s) = (step.items.iter().map(|item| item.rows).sum(), step.task_seconds());
+    let (rows, task_s) = (step.items.rows, step.task_seconds());
     let share =
         |item: &Item| ratio(item.rows, rows).or(ratio(item.duration_s, task_s)).unwrap_or(0.0);
     let with_work = |item: &Item| Item {

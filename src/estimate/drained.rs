@@ -1,9 +1,12 @@
 //! A skewed stage with its hot rows taken out, and the tasks that it has once they are dealt again.
 
+use std::rc::Rc;
+
 use super::cost::{CostModel, Point, Sort};
 use super::effect::SkewedStage;
 use super::scenario::Scenario;
 use super::schedule::{Item, Schedule};
+use crate::profile::StageIndex;
 use crate::stats::{Measure, lower_median, ratio};
 
 /// An engine that merges partitions stops short of its target by up to one of them. Tasks of at
@@ -21,11 +24,14 @@ struct DrainedTask {
 
 /// A skewed stage with the hot rows taken out. Sizes count the hot input alone: the other side of
 /// a join stays where it is, so its rows are part of each task's fixed cost.
-pub(super) struct Drained<'a> {
-    pub skewed: SkewedStage<'a>,
+pub(super) struct Drained {
+    pub stage: StageIndex,
+    pub sender: Option<StageIndex>,
+    pub is_window: bool,
+    repacked_from: Option<u32>,
     pub scenario: Scenario,
     pub model: CostModel,
-    tasks: Vec<DrainedTask>,
+    tasks: Rc<Vec<DrainedTask>>,
     /// The size of the rows that were taken out.
     pub moved: f64,
     /// The size of the hot input, those rows included.
@@ -34,10 +40,13 @@ pub(super) struct Drained<'a> {
     others: f64,
     /// The median size of all inputs of the tasks that are not hot.
     usual: f64,
+    /// The rows of all inputs.
+    all_rows: f64,
 }
 
-impl<'a> Drained<'a> {
-    pub fn of(skewed: SkewedStage<'a>, before: &Schedule, scenario: Scenario) -> Option<Self> {
+impl Drained {
+    /// With good, ordinary and bad luck.
+    pub fn three(skewed: SkewedStage, before: &Schedule) -> Option<[Self; 3]> {
         let SkewedStage { work, hot, measure, .. } = skewed;
         let typical =
             if work.partitions.len() > 1 { lower_median(work.sizes(measure))? } else { 0.0 };
@@ -49,39 +58,66 @@ impl<'a> Drained<'a> {
         let others_share = ratio(others, ordinary).unwrap_or(0.0);
         let size_of = |at: usize| whole(at) - whole(at).min(typical) * others_share;
 
-        let points: Vec<Option<Point>> = (work.partitions.iter().enumerate())
-            .map(|(at, it)| Some((it.size(measure).map(|_| size_of(at))?, it.duration_s?)))
-            .collect();
-        let sort = Sort {
-            total_s: before.steps[skewed.stage.0].split.sort_s.map(f64::from),
-            rows_per_unit: ratio(work.sizes(Measure::Rows).sum(), all).unwrap_or(0.0),
-            growth: scenario.sort_growth,
-            scale: 0.0,
-        };
-        let model = CostModel::fit(&points, hot, sort)?;
-        let origin_s = work.start_s().unwrap_or(0.0);
-        let mut tasks: Vec<DrainedTask> = (work.partitions.iter().enumerate())
-            .map(|(at, partition)| {
-                let size = size_of(at);
-                let noise_s =
-                    partition.duration_s.map_or(0.0, |seconds| seconds - model.seconds(size));
-                let offset_s = partition.start_s.map_or(0.0, |start| start - origin_s);
-                DrainedTask { offset_s, size, noise_s: noise_s + partition.retry_s }
-            })
-            .collect();
         let excess: f64 = hot.iter().map(|&at| excess_of(at)).sum();
         let moved = Some(excess * skewed.moves).filter(|_| excess > 0.0)?;
-        let mut is_hot = vec![false; tasks.len()];
-        for &at in hot {
-            is_hot[at] = true;
-            tasks[at].size -= excess_of(at) * skewed.moves;
-            // Its failed attempts go with the rows that caused them.
-            tasks[at].noise_s = 0.0;
-        }
-        tasks.sort_by(|a, b| a.offset_s.total_cmp(&b.offset_s));
+        let mut is_hot = vec![false; work.partitions.len()];
+        hot.iter().for_each(|&at| is_hot[at] = true);
         let usual =
-            lower_median((0..tasks.len()).filter(|&at| !is_hot[at]).map(whole)).unwrap_or(0.0);
-        Some(Self { skewed, scenario, model, tasks, moved, total: all - others, others, usual })
+            lower_median((0..is_hot.len()).filter(|&at| !is_hot[at]).map(whole)).unwrap_or(0.0);
+        let all_rows = work.sizes(Measure::Rows).sum();
+        let origin_s = work.start_s().unwrap_or(0.0);
+
+        let sort_s = before.steps[skewed.stage.0].split.sort_s.map(f64::from);
+        let fit = |growth: f64| {
+            let point = |at: usize| {
+                let partition = &work.partitions[at];
+                Some((partition.size(measure).map(|_| size_of(at))?, partition.duration_s?))
+            };
+            let rows_per_unit = ratio(all_rows, all).unwrap_or(0.0);
+            let sort = Sort { total_s: sort_s, rows_per_unit, growth, scale: 0.0 };
+            let points: Vec<Option<Point>> = (0..work.partitions.len()).map(point).collect();
+            let model = CostModel::fit(&points, hot, sort)?;
+            drop(points);
+            let mut tasks: Vec<DrainedTask> = (work.partitions.iter().enumerate())
+                .map(|(at, partition)| {
+                    let size = size_of(at);
+                    let noise_s =
+                        partition.duration_s.map_or(0.0, |seconds| seconds - model.seconds(size));
+                    let offset_s = partition.start_s.map_or(0.0, |start| start - origin_s);
+                    DrainedTask { offset_s, size, noise_s: noise_s + partition.retry_s }
+                })
+                .collect();
+            for &at in hot {
+                tasks[at].size -= excess_of(at) * skewed.moves;
+                // Its failed attempts go with the rows that caused them.
+                tasks[at].noise_s = 0.0;
+            }
+            tasks.sort_by(|a, b| a.offset_s.total_cmp(&b.offset_s));
+            Some((model, Rc::new(tasks)))
+        };
+        let mut fitted = None;
+        let [good, ordinary, bad] = Scenario::three(work.coverage).map(|scenario| {
+            // Luck bears on the fit only through the cost of a sort.
+            if fitted.is_none() || sort_s.is_some() {
+                fitted = fit(scenario.sort_growth);
+            }
+            let (model, tasks) = fitted.clone()?;
+            Some(Self {
+                stage: skewed.stage,
+                sender: skewed.sender,
+                is_window: skewed.is_window,
+                repacked_from: skewed.repacked_from,
+                scenario,
+                model,
+                tasks,
+                moved,
+                total: all - others,
+                others,
+                usual,
+                all_rows,
+            })
+        });
+        Some([good?, ordinary?, bad?])
     }
 
     pub fn count(&self) -> usize {
@@ -90,8 +126,7 @@ impl<'a> Drained<'a> {
 
     /// The size of so many rows.
     pub fn size_of_rows(&self, rows: f64) -> f64 {
-        let all_rows = self.skewed.work.sizes(Measure::Rows).sum();
-        rows * ratio(self.total + self.others, all_rows).unwrap_or(0.0)
+        rows * ratio(self.total + self.others, self.all_rows).unwrap_or(0.0)
     }
 
     /// The stage's tasks, each with an equal part of `added`.
@@ -114,7 +149,7 @@ impl<'a> Drained<'a> {
         slots: Option<u32>,
         seed: u64,
     ) -> Vec<Item> {
-        let merged = self.skewed.repacked_from.filter(|_| self.usual > 0.0);
+        let merged = self.repacked_from.filter(|_| self.usual > 0.0);
         let partitions = merged.map_or(self.count(), |from| self.count().max(from as usize));
         let spread = copied + salts.map_or(self.moved, |_| 0.0);
         let mut added = vec![spread / partitions as f64; partitions];

@@ -12,5 +12,5 @@ mod tests;
 
 pub use cost::{core_min, gb_min};
 pub use effect::{Effect, SkewedStage};
-pub use saving::{Range, Saving};
+pub use saving::{Groundwork, Range, Saving};
 pub use schedule::Schedule;

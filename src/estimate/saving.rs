@@ -1,11 +1,12 @@
 //! A saving as a range, from replays under good, ordinary and bad luck.
 
+use std::cell::RefCell;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::drained::Drained;
 use super::effect::{Effect, SkewedStage};
-use super::scenario::Scenario;
 use super::schedule::{Schedule, Step};
 use crate::stats::{ratio, rounded, total};
 
@@ -89,18 +90,27 @@ impl Saving {
     }
 }
 
+/// What the remedies for one skewed stage share. It is worked out for the first that asks.
+#[derive(Default)]
+pub struct Groundwork(RefCell<Vec<(f64, Option<[Drained; 3]>)>>);
+
 impl Schedule {
     /// What `effect` saves a query that took `wall_s` and reserves `held_cores` even while idle.
+    /// Calls that share their `groundwork` may differ in `effect` and `skewed.moves` alone.
     pub fn saving(
         &self,
         skewed: SkewedStage,
         effect: Effect,
         wall_s: f64,
         held_cores: Option<f64>,
+        groundwork: &Groundwork,
     ) -> Option<Saving> {
-        let [good, ordinary, bad] =
-            Scenario::three(skewed.work.coverage).map(|luck| Drained::of(skewed, self, luck));
-        let drained = [good?, ordinary?, bad?];
+        let mut known = groundwork.0.borrow_mut();
+        let at = known.iter().position(|&(moves, _)| moves == skewed.moves).unwrap_or_else(|| {
+            known.push((skewed.moves, Drained::three(skewed, self)));
+            known.len() - 1
+        });
+        let drained = known[at].1.as_ref()?;
         let task_count: usize = self.steps.iter().map(|step| step.items.len()).sum();
         let trials = match effect {
             Effect::Rehash { salts: Some(_), .. } | Effect::RehashTwice { .. } => {
@@ -115,7 +125,7 @@ impl Schedule {
         seeds.sort_by_cached_key(|&seed| {
             (drained[1].apply(self, effect, seed).replay() * MICROSECONDS) as u64
         });
-        let [good, ordinary, bad] = drained.map(|drained| {
+        let [good, ordinary, bad] = drained.each_ref().map(|drained| {
             let seed = seeds[(drained.scenario.luck * trials as f64) as usize];
             let after = drained.apply(self, effect, seed);
             let after_s = after.replay().max(after.even_s() * overlap);

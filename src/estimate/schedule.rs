@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::profile::graph::{reachable, reversed};
@@ -24,13 +25,56 @@ impl Item {
     }
 }
 
+/// The tasks of a step, which copies of a schedule share, and the sums that each replay asks for.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Items {
+    all: Arc<Vec<Item>>,
+    pub rows: f64,
+    seconds: f64,
+    slowest_s: f64,
+    /// The one that ends last if each starts at its offset.
+    last: Option<Item>,
+}
+
+impl From<Vec<Item>> for Items {
+    fn from(all: Vec<Item>) -> Self {
+        let (mut rows, mut seconds, mut slowest_s) = (0.0, 0.0, 0.0);
+        let (mut last, mut last_end_s) = (None, f64::MIN);
+        for item in &all {
+            rows += item.rows;
+            seconds += item.duration_s;
+            if item.duration_s > slowest_s {
+                slowest_s = item.duration_s;
+            }
+            if item.offset_s + item.duration_s > last_end_s {
+                (last, last_end_s) = (Some(item), item.offset_s + item.duration_s);
+            }
+        }
+        Self { last: last.copied(), all: all.into(), rows, seconds, slowest_s }
+    }
+}
+
+impl FromIterator<Item> for Items {
+    fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
+        Vec::from_iter(items).into()
+    }
+}
+
+impl Deref for Items {
+    type Target = [Item];
+
+    fn deref(&self) -> &[Item] {
+        &self.all
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub(super) struct Step {
     pub after: Vec<usize>,
     /// From the end of its upstream, or the query's start, to its first task.
     pub lag_s: f64,
     /// In the order in which they started.
-    pub items: Arc<[Item]>,
+    pub items: Items,
     /// In a pipeline: its slowest task, and how long it ran on after its senders, as measured.
     pub overlap: Option<(f64, f64)>,
     pub cores: f64,
@@ -40,11 +84,11 @@ pub(super) struct Step {
 
 impl Step {
     pub fn task_seconds(&self) -> f64 {
-        self.items.iter().map(|item| item.duration_s).sum()
+        self.items.seconds
     }
 
     fn slowest_s(&self) -> f64 {
-        largest(self.items.iter().map(|item| item.duration_s)).unwrap_or(0.0)
+        self.items.slowest_s
     }
 }
 
@@ -185,18 +229,16 @@ impl Schedule {
                     upstream_end(&ends, at).unwrap_or(0.0)
                         + (ran_on_s + slowest_s - measured_s).max(0.0),
                 )
-            } else {
-                let item_ends = step.items.iter().map(|item| {
-                    match free.as_mut().and_then(BinaryHeap::peek_mut) {
-                        Some(mut slot) => {
-                            let end_s = slot.0.seconds().max(start_s) + item.duration_s;
-                            *slot = Reverse(Moment::at(end_s));
-                            end_s
-                        }
-                        None => start_s + item.offset_s + item.duration_s,
-                    }
+            } else if let Some(free) = &mut free {
+                let item_ends = step.items.iter().filter_map(|item| {
+                    let mut slot = free.peek_mut()?;
+                    let end_s = slot.0.seconds().max(start_s) + item.duration_s;
+                    *slot = Reverse(Moment::at(end_s));
+                    Some(end_s)
                 });
                 largest(item_ends).unwrap_or(start_s)
+            } else {
+                step.items.last.map_or(start_s, |last| start_s + last.offset_s + last.duration_s)
             };
             for &next in &downstream[at] {
                 waiting[next] -= 1;
@@ -229,7 +271,7 @@ impl Schedule {
     }
 }
 
-fn items(work: &StageWork, seconds: impl Fn(usize, &PartitionWork) -> f64) -> Arc<[Item]> {
+fn items(work: &StageWork, seconds: impl Fn(usize, &PartitionWork) -> f64) -> Items {
     let first_s = work.start_s();
     let mut items: Vec<Item> = (work.partitions.iter().enumerate())
         .map(|(at, partition)| Item {

@@ -55,7 +55,7 @@ fn saving_on(receiver: Stage, effect: Effect, adjust: fn(&mut SkewedStage)) -> S
     let (schedule, works) = schedule(Capacity::OnDemand, wall_s, stages);
     let mut skewed = skewed(&works[1]);
     adjust(&mut skewed);
-    schedule.saving(skewed, effect, wall_s, Some(4.0)).unwrap()
+    schedule.saving(skewed, effect, wall_s, Some(4.0), &Default::default()).unwrap()
 }
 
 /// The wall seconds and task seconds that are expected to go, of the 102 and 168 with `hot_stage`.
@@ -130,7 +130,8 @@ fn the_branches_of_a_union_run_in_turn_in_a_pipeline() {
     let stages = vec![stage(&[(0.0, 10.0, 300); 4]), after_first(Flow::Pipeline, receiver)];
     let (schedule, works) = schedule(Capacity::Segments(4), 92.0, stages);
     let effect = Effect::Bypass { hot_only: true, second_scan: true };
-    let saving = schedule.saving(skewed(&works[1]), effect, 92.0, None).unwrap();
+    let saving =
+        schedule.saving(skewed(&works[1]), effect, 92.0, None, &Default::default()).unwrap();
     // Each segment has 12 s for the cold branch, 5 + 20 - 3.3 s for the hot one, and 6.7 s for the scan.
     assert_eq!(saving.wall_s.expected, rounded(92.0 - 121.0 / 3.0));
 }

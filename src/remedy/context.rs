@@ -3,7 +3,7 @@
 use crate::diagnose::{Diagnosis, Run};
 use crate::dialect::Features;
 use crate::edit::{Target, prime_from};
-use crate::estimate::{Effect, Saving, SkewedStage};
+use crate::estimate::{Effect, Groundwork, Saving, SkewedStage};
 use crate::profile::{
     Api, Engine, Operator, OperatorKind, Partitioning, Shuffle, SizedBy, Stage, StageIndex, Version,
 };
@@ -41,6 +41,7 @@ pub struct Context<'a> {
     pub sql_path: &'a str,
     /// The columns that the user wants hashed into a salt.
     pub salt_by: &'a [String],
+    pub groundwork: Groundwork,
 }
 
 impl Context<'_> {
@@ -247,7 +248,13 @@ impl Context<'_> {
             sender: self.sender(),
             repacked_from: self.stage().repacked_from,
         };
-        self.run.schedule.saving(skewed, effect, self.run.wall_s?, self.run.held_cores())
+        self.run.schedule.saving(
+            skewed,
+            effect,
+            self.run.wall_s?,
+            self.run.held_cores(),
+            &self.groundwork,
+        )
     }
 }
 

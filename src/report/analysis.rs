@@ -83,8 +83,14 @@ impl<'a> Analysis<'a> {
             let script = sql.map(|sql| &sql.script);
             let sql_path =
                 sql.and_then(SqlText::view_file).unwrap_or(inputs.clues.files.diff_path());
-            let context =
-                Context { run, diagnosis, script, sql_path, salt_by: &inputs.clues.salt_by };
+            let context = Context {
+                run,
+                diagnosis,
+                script,
+                sql_path,
+                salt_by: &inputs.clues.salt_by,
+                groundwork: Default::default(),
+            };
             audience.view(self.led[at].widen(Finding::of(&context, sql, at < WORKED_OUT), run))
         };
         self.diagnoses.iter().enumerate().filter_map(finding).collect()

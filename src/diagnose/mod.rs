@@ -47,8 +47,9 @@ pub(crate) struct Diagnosis {
 /// Every imbalance of a query that is more than noise. [`Diagnosis::link`] completes each, and
 /// [`Groups`] tells which of them add up to a finding.
 pub(crate) fn diagnose(run: &Run) -> Vec<Diagnosis> {
-    let mut diagnoses: Vec<Diagnosis> =
-        run.stage_indexes().flat_map(|stage| causes::diagnose(&Suspect::of(run, stage))).collect();
+    let replayed = causes::retries::worth_replaying(run);
+    let of_stage = |stage| causes::diagnose(&Suspect::of(run, stage), replayed.contains(&stage));
+    let mut diagnoses: Vec<Diagnosis> = run.stage_indexes().flat_map(of_stage).collect();
     diagnoses.retain(|diagnosis| diagnosis.proof() > warm_up::Proof::Absent);
     diagnoses.iter_mut().for_each(|diagnosis| diagnosis.name_full_segments(run));
     diagnoses.extend(rerun::reruns(run, &diagnoses));

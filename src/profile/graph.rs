@@ -24,3 +24,70 @@ pub fn reversed<Inputs: IntoIterator<Item = usize>>(
     (0..count).for_each(|at| inputs(at).into_iter().for_each(|input| users[input].push(at)));
     users
 }
+
+/// For each of `count` nodes, its `own` numbers and those of all that feed it, directly or not.
+/// The edge that closes a cycle passes on only a part.
+pub fn gathered<Inputs: IntoIterator<Item = usize>, Own: IntoIterator<Item = usize>>(
+    count: usize,
+    inputs: impl Fn(usize) -> Inputs,
+    own: impl Fn(usize) -> Own,
+) -> Vec<Bits> {
+    let (mut sets, mut seen) = (vec![Bits::default(); count], vec![false; count]);
+    let mut open: Vec<_> = (0..count).rev().map(|at| (at, false)).collect();
+    while let Some((at, has_inputs)) = open.pop() {
+        if has_inputs {
+            let mut set = Bits::default();
+            inputs(at).into_iter().for_each(|input| set.add(&sets[input]));
+            own(at).into_iter().for_each(|number| set.insert(number));
+            sets[at] = set;
+        } else if !std::mem::replace(&mut seen[at], true) {
+            open.push((at, true));
+            open.extend(inputs(at).into_iter().map(|input| (input, false)));
+        }
+    }
+    sets
+}
+
+/// A set of small numbers, such as positions of nodes or tables.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Bits {
+    words: Vec<u64>,
+    len: usize,
+}
+
+const WORD: usize = u64::BITS as usize;
+
+impl Bits {
+    pub fn insert(&mut self, number: usize) {
+        self.len += usize::from(!self.contains(number));
+        self.words.resize(self.words.len().max(number / WORD + 1), 0);
+        self.words[number / WORD] |= 1 << (number % WORD);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.len += other.len - self.shared(other);
+        self.words.resize(self.words.len().max(other.words.len()), 0);
+        self.words.iter_mut().zip(&other.words).for_each(|(own, other)| *own |= other);
+    }
+
+    pub fn contains(&self, number: usize) -> bool {
+        self.words.get(number / WORD).is_some_and(|word| word >> (number % WORD) & 1 == 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// How many numbers both have.
+    pub fn shared(&self, other: &Self) -> usize {
+        self.words.iter().zip(&other.words).map(|(a, b)| (a & b).count_ones() as usize).sum()
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.shared(other) == self.len
+    }
+}

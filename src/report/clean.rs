@@ -1,5 +1,7 @@
 //! Every string of a report passes through here once, so that no output can leak or be steered by one.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -9,15 +11,24 @@ use crate::sql::{redact, redact_plan};
 
 /// Masks credentials, and replaces what could move a terminal's cursor or reorder text.
 pub fn clean(text: &str) -> String {
-    defused(&redact(text))
+    changed(text).unwrap_or_else(|| text.to_owned())
+}
+
+/// The clean text, unless it is surely clean as it is.
+fn changed(text: &str) -> Option<String> {
+    match redact(text) {
+        Cow::Borrowed(_) if !text.contains(steers) => None,
+        masked => Some(defused(&masked)),
+    }
+}
+
+fn steers(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Replaces what could move a terminal's cursor or reorder text.
 pub(super) fn defused(text: &str) -> String {
-    let steers = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     // A diff of a Windows file needs its line ends.
     let ends_line = |at: usize| text[at..].starts_with("\r\n");
     text.char_indices().map(|(at, c)| if steers(c) && !ends_line(at) { '?' } else { c }).collect()
@@ -25,13 +36,13 @@ pub(super) fn defused(text: &str) -> String {
 
 pub(super) fn clean_json(value: &mut Value) {
     match value {
-        Value::String(text) => *text = clean(text),
+        Value::String(text) => *text = changed(text).unwrap_or_else(|| std::mem::take(text)),
         Value::Array(items) => items.iter_mut().for_each(clean_json),
         Value::Object(fields) => {
-            *fields = std::mem::take(fields)
-                .into_iter()
-                .map(|(name, field)| (clean(&name), field))
-                .collect();
+            if fields.keys().any(|name| changed(name).is_some()) {
+                let named = std::mem::take(fields).into_iter();
+                *fields = named.map(|(name, field)| (clean(&name), field)).collect();
+            }
             fields.values_mut().for_each(clean_json);
         }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}

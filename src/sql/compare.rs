@@ -41,7 +41,7 @@ pub fn same_expression(a: &str, b: &str) -> bool {
 }
 
 /// The words of an expression in postfix order, which needs no parentheses.
-fn essence(text: &str) -> Vec<String> {
+pub(crate) fn essence(text: &str) -> Vec<String> {
     let tokens = lexer::tokens(text, 0..text.len(), PLAN_SYNTAX);
     let mut words = Vec::new();
     match parser::expression(text, &tokens, PLAN_SYNTAX) {

@@ -23,6 +23,7 @@ mod script;
 mod tests;
 pub(crate) mod tree;
 
+pub(crate) use compare::essence;
 pub(crate) use find_operators::{Anchor, BROADCAST_HINTS, REPARTITION_HINTS, SubqueryTest};
 pub(crate) use join_keys::KeyPair;
 pub(crate) use rank::RankLimit;

@@ -111,12 +111,15 @@ impl Cause {
     }
 }
 
-/// Why the stage's tasks are uneven, and then what its failures cost.
-pub(super) fn diagnose(suspect: &Suspect) -> impl Iterator<Item = Diagnosis> + use<> {
+/// Why the stage's tasks are uneven, and then what its failures cost, if it is to be `replayed`.
+pub(super) fn diagnose(
+    suspect: &Suspect,
+    replayed: bool,
+) -> impl Iterator<Item = Diagnosis> + use<> {
     let last_that_fits = |of_failures: bool| {
         let rules = Cause::ALL.into_iter().rev().map(Cause::rule);
         let mut rules = rules.filter(|rule| (rule.culprit == Culprit::Failures) == of_failures);
         rules.find_map(|rule| (rule.find)(suspect))
     };
-    last_that_fits(false).into_iter().chain(last_that_fits(true))
+    last_that_fits(false).into_iter().chain(replayed.then(|| last_that_fits(true)).flatten())
 }

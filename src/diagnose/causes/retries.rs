@@ -4,11 +4,29 @@ use rustc_hash::FxHashSet;
 
 use super::{Cause, Culprit, Diagnosis, Rule, Suspect};
 use crate::diagnose::evidence::bars;
-use crate::diagnose::{Evidence, Observation, is_costly};
-use crate::profile::{Stage, TaskStatus};
+use crate::diagnose::threshold::adds_up;
+use crate::diagnose::{Evidence, Observation, Run, is_costly};
+use crate::profile::{Stage, StageIndex, TaskStatus};
 use crate::stats::{Measure, PartitionWork, rounded};
 
 pub(super) const RULE: Rule = Rule { culprit: Culprit::Failures, find };
+
+/// The cost of a stage's failures takes a replay of the whole query. A report lists no more findings.
+const MOST_REPLAYED: usize = 200;
+
+/// The stages whose failures may have cost the query time. Of too many, those on the critical path
+/// go first, and then those that threw most away.
+pub(in crate::diagnose) fn worth_replaying(run: &Run) -> FxHashSet<StageIndex> {
+    let wasted_s = |at| run.work(at).partitions.iter().map(|it| it.retry_s).sum::<f64>();
+    let stages = run.stage_indexes().map(|at| (at, wasted_s(at)));
+    let mut stages: Vec<_> = stages.filter(|&(_, seconds)| adds_up(seconds, run.wall_s)).collect();
+    if stages.len() > MOST_REPLAYED {
+        let critical: FxHashSet<_> = run.schedule.critical_path().into_iter().collect();
+        stages.sort_by(|a, b| b.1.total_cmp(&a.1));
+        stages.sort_by_key(|(at, _)| !critical.contains(at));
+    }
+    stages.into_iter().take(MOST_REPLAYED).map(|(at, _)| at).collect()
+}
 
 fn find(suspect: &Suspect) -> Option<Diagnosis> {
     let &Suspect { run, index, stage, work, .. } = suspect;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::profile::graph::Bits;
 use crate::profile::{Partitioning, Query, Source, Stage, bare_table_name};
 use crate::sql::tree::VARIABLE_STARTS;
 use crate::sql::{Origin, Script};
@@ -9,21 +10,18 @@ use crate::sql::{Origin, Script};
 /// Some of the tables that the query scans.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Tables {
-    bits: Vec<u64>,
+    bits: Bits,
     /// There may be others: behind a scan of an unknown table, or a name that no stage scans.
     pub open: bool,
 }
 
 impl Tables {
     fn insert(&mut self, table: usize) {
-        let (word, bit) = (table / u64::BITS as usize, table % u64::BITS as usize);
-        self.bits.resize(self.bits.len().max(word + 1), 0);
-        self.bits[word] |= 1 << bit;
+        self.bits.insert(table);
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.bits.resize(self.bits.len().max(other.bits.len()), 0);
-        self.bits.iter_mut().zip(&other.bits).for_each(|(own, other)| *own |= other);
+        self.bits.add(&other.bits);
         self.open |= other.open;
     }
 
@@ -32,11 +30,11 @@ impl Tables {
     }
 
     pub fn shared(&self, other: &Self) -> usize {
-        self.bits.iter().zip(&other.bits).map(|(a, b)| (a & b).count_ones() as usize).sum()
+        self.bits.shared(&other.bits)
     }
 
     pub fn is_within(&self, other: &Self) -> bool {
-        self.shared(other) == self.shared(self)
+        self.bits.is_within(&other.bits)
     }
 }
 
@@ -115,7 +113,7 @@ impl<'a> Lineage<'a> {
                 }
                 named.add(&tables);
                 // A name that fits several tables stands for an unknown one of them.
-                match tables.shared(&tables) {
+                match tables.bits.len() {
                     1 => tables,
                     _ => Tables { open: true, ..Tables::default() },
                 }
@@ -145,11 +143,8 @@ impl<'a> Lineage<'a> {
 
     /// The names of those of these tables that the SQL does not name.
     pub fn hidden(&self, tables: &Tables) -> Vec<String> {
-        let is_hidden = |&(id, _): &(usize, &&str)| {
-            let mut one = Tables::default();
-            one.insert(id);
-            one.is_within(tables) && !one.is_within(&self.named)
-        };
+        let is_hidden =
+            |&(id, _): &(usize, &&str)| tables.bits.contains(id) && !self.named.bits.contains(id);
         self.scanned.iter().enumerate().filter(is_hidden).map(|(_, &name)| name.into()).collect()
     }
 

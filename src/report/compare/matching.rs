@@ -2,16 +2,18 @@
 //! adds or removes stages, so stages are matched by what they do and what feeds them.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::hash::{BuildHasher, Hash};
 
-use crate::profile::graph::reachable;
-use crate::profile::{OperatorKind, bare_table_name};
+use rustc_hash::FxBuildHasher;
+
+use super::lineage::{Lineage, TableIds};
+use super::pairing::{Positions, Rank, assign};
+use crate::profile::OperatorKind;
+use crate::profile::graph::Bits;
 use crate::report::{Report, StageReport};
 use crate::stats::ratio;
 
 pub(super) type Pair<'a> = (Option<&'a StageReport>, Option<&'a StageReport>);
-
-/// Stages less alike than this are reported as removed and added.
-const LEAST_SIMILARITY: f64 = 0.4;
 
 /// The weight of task time: the most, because a fix moves work between tasks but keeps most of it.
 const TASK_TIME_WEIGHT: f64 = 3.0;
@@ -31,15 +33,16 @@ struct Traits<'a> {
     operators: BTreeSet<String>,
     keys: BTreeSet<String>,
     /// Scanned by it or by anything upstream.
-    tables: BTreeSet<&'a str>,
+    tables: Bits,
     /// How many stages feed it, directly or not.
     depth: usize,
 }
 
 pub(super) fn pair_stages<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
-    let (before, after) = (queries(before), queries(after));
+    let ids = TableIds::of([before, after]);
+    let (before, after) = (queries(before, &ids), queries(after, &ids));
     let mut pairs = Vec::new();
-    for (old, new) in pair_queries(&before, &after) {
+    for (old, new) in pair_queries(&before, &after, &ids) {
         let (old, new) =
             (old.map_or(&[][..], |at| &before[at]), new.map_or(&[][..], |at| &after[at]));
         // The stages that cost most choose first: they are the ones that people ask about.
@@ -47,7 +50,11 @@ pub(super) fn pair_stages<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair
         order.sort_by(|&a, &b| {
             old[b].stage.core_min.unwrap_or(0.0).total_cmp(&old[a].stage.core_min.unwrap_or(0.0))
         });
-        let matched = assign(order, (0..new.len()).collect(), |a, b| similarity(&old[a], &new[b]));
+        let matched = assign(
+            order.into_iter().map(|at| (at, old[at].ranks())),
+            new.iter().map(Traits::ranks).enumerate(),
+            |a, b| similarity(&old[a], &new[b]),
+        );
         pairs.extend(
             matched
                 .into_iter()
@@ -57,35 +64,38 @@ pub(super) fn pair_stages<'a>(before: &'a Report, after: &'a Report) -> Vec<Pair
     pairs
 }
 
-/// Gives each of `old`, in order, the most similar of `new` that is still free.
-fn assign(
-    old: Vec<usize>,
-    mut new: Vec<usize>,
-    similarity: impl Fn(usize, usize) -> f64,
-) -> Vec<(Option<usize>, Option<usize>)> {
-    let mut pairs = Vec::new();
-    for a in old {
-        let scores = new.iter().enumerate().rev().map(|(at, &b)| (at, similarity(a, b)));
-        let best = scores
-            .max_by(|x, y| x.1.total_cmp(&y.1))
-            .filter(|&(_, score)| score >= LEAST_SIMILARITY);
-        pairs.push((Some(a), best.map(|(at, _)| new.remove(at))));
+impl Traits<'_> {
+    fn rows(&self) -> Option<f64> {
+        self.stage.rows.as_ref()?.total
     }
-    pairs.extend(new.into_iter().map(|b| (None, Some(b))));
-    pairs
+
+    /// By each trait, and among stages that are equal in it by size.
+    fn ranks(&self) -> [Rank; 6] {
+        // The bits of floats that are not negative sort as the floats do.
+        let [time, rows] = [self.stage.core_min, self.rows()].map(|it| it.unwrap_or(0.0).to_bits());
+        [
+            (0, time),
+            (0, rows),
+            (self.depth as u64, time),
+            (hashed(&self.stage.id), time),
+            (hashed(&self.tables), rows),
+            (hashed((&self.operators, &self.keys)), rows),
+        ]
+    }
+}
+
+fn hashed(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
 }
 
 /// Identical queries pair up in their order; the others by how much they have in common.
-fn pair_queries(
-    before: &[Vec<Traits>],
-    after: &[Vec<Traits>],
-) -> Vec<(Option<usize>, Option<usize>)> {
+fn pair_queries(before: &[Vec<Traits>], after: &[Vec<Traits>], ids: &TableIds) -> Vec<Positions> {
     if before.len() == 1 && after.len() == 1 {
         return vec![(Some(0), Some(0))];
     }
     let signature = |query: &Vec<Traits>| -> BTreeSet<String> {
         let of_stage = |traits: &Traits| {
-            let tables = traits.tables.iter().map(|&table| table.to_owned());
+            let tables = ids.scanned(traits.stage).map(|table| format!("table {table}"));
             traits.operators.iter().chain(&traits.keys).cloned().chain(tables).collect::<Vec<_>>()
         };
         query.iter().flat_map(of_stage).collect()
@@ -103,35 +113,33 @@ fn pair_queries(
             None => unmatched.push(at),
         }
     }
-    let free: BTreeSet<usize> = waiting.into_values().flatten().collect();
-    pairs.extend(assign(unmatched, free.into_iter().collect(), |a, b| {
-        overlap(&old[a], &new[b]).unwrap_or(0.0)
-    }));
+    // Sets that share much are likely to share their least and their greatest hash.
+    let ranked = |all: &[BTreeSet<String>], at: usize| {
+        let hashes = || all[at].iter().map(hashed);
+        (at, [None, hashes().min(), hashes().max()].map(|hash| (hash.unwrap_or(0), 0)))
+    };
+    let unmatched = unmatched.into_iter().map(|at| ranked(&old, at));
+    let free = waiting.into_values().flatten().map(|at| ranked(&new, at));
+    pairs.extend(assign(unmatched, free, |a, b| overlap(&old[a], &new[b]).unwrap_or(0.0)));
     pairs
 }
 
-fn queries(report: &Report) -> Vec<Vec<Traits<'_>>> {
-    report.stages.chunk_by(|a, b| a.query == b.query).map(traits).collect()
+fn queries<'a>(report: &'a Report, ids: &TableIds) -> Vec<Vec<Traits<'a>>> {
+    Lineage::of_queries(report).map(|query| traits(&query, ids)).collect()
 }
 
-fn traits(stages: &[StageReport]) -> Vec<Traits<'_>> {
-    let positions: HashMap<&str, usize> =
-        stages.iter().enumerate().map(|(at, stage)| (stage.id.as_str(), at)).collect();
-    let inputs =
-        |at: usize| stages[at].upstream.iter().filter_map(|id| positions.get(id.as_str()).copied());
-    let of_stage = |at: usize| {
-        let (stage, upstream) = (&stages[at], reachable(at, inputs));
-        let tables = upstream.iter().chain([&at]).flat_map(|&at| &stages[at].tables);
+fn traits<'a>(query: &Lineage<'a>, ids: &TableIds) -> Vec<Traits<'a>> {
+    let of_stage = |((stage, tables), depth): ((&'a StageReport, _), _)| {
         let keys = stage.operators.iter().flat_map(|operator| operator.key.iter().flatten());
         Traits {
             stage,
             operators: operators(stage).collect(),
             keys: keys.map(|key| key.rsplit('.').next().unwrap_or(key).to_lowercase()).collect(),
-            tables: tables.map(|table| bare_table_name(table)).collect(),
-            depth: upstream.len(),
+            tables,
+            depth,
         }
     };
-    (0..stages.len()).map(of_stage).collect()
+    query.stages.iter().zip(query.tables(ids)).zip(query.depths()).map(of_stage).collect()
 }
 
 /// Their roles, by which a broadcast join still matches the shuffled join that it replaced.
@@ -143,19 +151,22 @@ pub(super) fn operators(stage: &StageReport) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn overlap<T: Ord>(a: &BTreeSet<T>, b: &BTreeSet<T>) -> Option<f64> {
-    let shared = a.intersection(b).count();
-    ratio(shared as f64, (a.len() + b.len() - shared) as f64)
+    shared_part(a.intersection(b).count(), a.len() + b.len())
+}
+
+/// The share that two sets have in common, from the sum of their sizes.
+fn shared_part(shared: usize, sizes: usize) -> Option<f64> {
+    ratio(shared as f64, (sizes - shared) as f64)
 }
 
 /// A weighted mean over the traits that either stage has.
 fn similarity(a: &Traits, b: &Traits) -> f64 {
     let closeness = |x: Option<f64>, y: Option<f64>| ratio(x?.min(y?), x?.max(y?));
-    let rows = |traits: &Traits| traits.stage.rows.as_ref()?.total;
     let parts = [
         (TASK_TIME_WEIGHT, closeness(a.stage.core_min, b.stage.core_min)),
         (OPERATORS_WEIGHT, overlap(&a.operators, &b.operators)),
-        (TABLES_WEIGHT, overlap(&a.tables, &b.tables)),
-        (ROWS_WEIGHT, closeness(rows(a), rows(b))),
+        (TABLES_WEIGHT, shared_part(a.tables.shared(&b.tables), a.tables.len() + b.tables.len())),
+        (ROWS_WEIGHT, closeness(a.rows(), b.rows())),
         (KEYS_WEIGHT, overlap(&a.keys, &b.keys)),
         (DEPTH_WEIGHT, Some(1.0 / (1 + a.depth.abs_diff(b.depth)) as f64)),
         (ID_WEIGHT, Some(f64::from(a.stage.id == b.stage.id))),

@@ -1,7 +1,8 @@
 //! What a plan that has not run does with the skewed shuffles of an earlier run.
 
 use super::key::{self, Kinship};
-use super::route::{Route, routes, scanned};
+use super::lineage::TableIds;
+use super::route::{Route, routes};
 use super::{
     Change, Comparison, Fate, FindingChange, Note, StagePair, Verdict, identity, matching,
 };
@@ -18,7 +19,8 @@ impl Comparison {
     pub(crate) fn with_plan(before: &Report, plan: &Report) -> Option<Self> {
         plan.stages.iter().find(|it| it.shuffles.is_some() && !it.operators.is_empty())?;
         let pairs = matching::pair_stages(before, plan);
-        let (old, new) = (routes(before), routes(plan));
+        let ids = TableIds::of([before, plan]);
+        let [old, new] = routes([before, plan], &ids);
         let is_same_job = identity::is_same_job(before, plan);
         let change = |finding: &Finding| {
             let mut change = FindingChange::of(finding, Some(finding), None);
@@ -26,7 +28,7 @@ impl Comparison {
             let is_planned = |(old, new): &matching::Pair| {
                 new.is_some() && old.is_some_and(|old| old.query == finding.place.query)
             };
-            let skewed = Skewed::of(finding, &old)
+            let skewed = Skewed::of(finding, &old, &ids)
                 .filter(|_| before.job.engine == plan.job.engine && pairs.iter().any(is_planned));
             let Some(skewed) = skewed else { return change };
             change.before_shuffle = Some(skewed.route.shuffle.clone());
@@ -80,11 +82,12 @@ struct Skewed<'a> {
     key: &'a [String],
     /// Every shuffle of the earlier run.
     earlier: &'a [Route<'a>],
+    ids: &'a TableIds<'a>,
 }
 
 impl<'a> Skewed<'a> {
     /// `None` where no shuffle is to blame, or the export does not name its key and tables.
-    fn of(finding: &'a Finding, earlier: &'a [Route<'a>]) -> Option<Self> {
+    fn of(finding: &'a Finding, earlier: &'a [Route<'a>], ids: &'a TableIds<'a>) -> Option<Self> {
         let distribution = match finding.cause {
             Cause::SinglePartition => Partitioning::Single,
             Cause::HotKey | Cause::NullKey | Cause::LowCardinality | Cause::JoinExplosion => {
@@ -107,7 +110,7 @@ impl<'a> Skewed<'a> {
             Partitioning::Single => &[],
             _ => route.shuffle.key.as_deref()?,
         };
-        Some(Self { finding, route, key, earlier })
+        Some(Self { finding, route, key, earlier, ids })
     }
 
     /// The worst that the plan does with these rows, and where.
@@ -120,7 +123,7 @@ impl<'a> Skewed<'a> {
             return (Fate::Unknown, None, None);
         }
         let shuffled = (routes.iter())
-            .filter(|route| !route.tables.is_disjoint(&self.route.tables))
+            .filter(|route| route.tables.shared(&self.route.tables) > 0)
             .filter_map(|route| Some((self.fate_at(route)?, Some(route.stage), Some(route))));
         let stored = (plan.stages.iter())
             .filter(|stage| self.is_stored_by_key(stage))
@@ -141,15 +144,15 @@ impl<'a> Skewed<'a> {
                 Kinship::Same
             }
             (Partitioning::Hash, Some(key)) => key::kinship(self.key, key),
-            (Partitioning::Hash, None) if !self.was_there(route) => return Some(Fate::Unknown),
+            (Partitioning::Hash, None) if !route.was_there => return Some(Fate::Unknown),
             _ => return None,
         };
         let drops_nulls = new.nulls_excluded && !old.nulls_excluded;
         let is_null = self.is_hot_value_null();
         Some(match kinship {
-            Kinship::Other if does_same_work && is_bulk && !self.was_there(route) => Fate::Rekeyed,
+            Kinship::Other if does_same_work && is_bulk && !route.was_there => Fate::Rekeyed,
             Kinship::Other => return None,
-            Kinship::Wider if self.was_there(route) => return None,
+            Kinship::Wider if route.was_there => return None,
             Kinship::Wider => Fate::Salted,
             Kinship::WiderForNulls => match is_null {
                 Some(true) => Fate::Salted,
@@ -191,10 +194,10 @@ impl<'a> Skewed<'a> {
         };
         let both_were_hot =
             self.finding.cause == Cause::JoinExplosion && self.earlier.iter().any(is_other_side);
-        route.tables.is_superset(&self.route.tables)
+        self.route.tables.is_within(&route.tables)
             && !route.shuffle.pre_aggregated
             && !self.is_scanned_by(route.stage)
-            && !self.was_there(route)
+            && !route.was_there
             && !both_were_hot
     }
 
@@ -210,16 +213,6 @@ impl<'a> Skewed<'a> {
     }
 
     fn is_scanned_by(&self, stage: &StageReport) -> bool {
-        scanned(stage).any(|table| self.route.tables.contains(table))
-    }
-
-    /// Whether the earlier run had this shuffle too, so that the edit did not make it.
-    fn was_there(&self, route: &Route) -> bool {
-        let key = route.shuffle.key.as_deref().unwrap_or_default();
-        self.earlier.iter().any(|old| {
-            old.shuffle.distribution == route.shuffle.distribution
-                && old.tables == route.tables
-                && key::is_same(old.shuffle.key.as_deref().unwrap_or_default(), key)
-        })
+        self.ids.scanned(stage).any(|table| self.route.tables.contains(table))
     }
 }

@@ -1,44 +1,51 @@
 //! The shuffles of a report, each with the tables whose rows it carries.
 
-use std::collections::{BTreeSet, HashMap};
-
-use crate::profile::graph::reachable;
-use crate::profile::{OperatorKind, bare_table_name};
+use super::lineage::{Lineage, TableIds};
+use crate::profile::OperatorKind;
+use crate::profile::graph::Bits;
 use crate::report::{Report, ShuffleSummary, StageReport};
+use crate::sql::essence;
 
 pub(super) struct Route<'a> {
     /// The stage that reads the shuffle.
     pub stage: &'a StageReport,
     pub shuffle: &'a ShuffleSummary,
     /// All that are scanned on the way to it.
-    pub tables: BTreeSet<&'a str>,
+    pub tables: Bits,
     /// The sending stage groups the rows.
     pub is_grouped: bool,
+    /// The earlier run had this shuffle too, so an edit did not make it.
+    pub was_there: bool,
 }
 
-pub(super) fn routes(report: &Report) -> Vec<Route<'_>> {
-    report.stages.chunk_by(|a, b| a.query == b.query).flat_map(of_query).collect()
+/// Those of the earlier run, and those of the later one.
+pub(super) fn routes<'a>(runs: [&'a Report; 2], ids: &TableIds) -> [Vec<Route<'a>>; 2] {
+    let [old, mut new]: [Vec<_>; 2] =
+        runs.map(|run| Lineage::of_queries(run).flat_map(|query| of_query(&query, ids)).collect());
+    let identity = |route: &Route| {
+        let key: Vec<_> = route.shuffle.key.iter().flatten().map(|part| essence(part)).collect();
+        (std::mem::discriminant(&route.shuffle.distribution), route.tables.clone(), key)
+    };
+    let earlier: rustc_hash::FxHashSet<_> = old.iter().map(identity).collect();
+    new.iter_mut().for_each(|route| route.was_there = earlier.contains(&identity(route)));
+    [old, new]
 }
 
-pub(super) fn scanned(stage: &StageReport) -> impl Iterator<Item = &str> {
-    stage.tables.iter().map(|table| bare_table_name(table))
-}
-
-fn of_query(stages: &[StageReport]) -> Vec<Route<'_>> {
-    let positions: HashMap<&str, usize> =
-        stages.iter().enumerate().map(|(at, stage)| (stage.id.as_str(), at)).collect();
-    let position = |id: &String| positions.get(id.as_str()).copied();
-    let inputs = |at: usize| stages[at].upstream.iter().filter_map(position);
-    let mut routes = Vec::new();
-    for (at, stage) in stages.iter().enumerate() {
+fn of_query<'a>(query: &Lineage<'a>, ids: &TableIds) -> Vec<Route<'a>> {
+    let (mut routes, behind) = (Vec::new(), query.tables(ids));
+    for (at, stage) in query.stages.iter().enumerate() {
         for shuffle in stage.shuffles.iter().flatten() {
-            let sender = shuffle.from.as_ref().and_then(position);
-            let upstream = reachable(sender.unwrap_or(at), inputs);
-            let tables = upstream.iter().chain(&sender).flat_map(|&at| scanned(&stages[at]));
-            let is_grouped = (sender.iter().flat_map(|&at| &stages[at].operators)).any(|it| {
-                matches!(it.kind, Some(OperatorKind::Aggregate | OperatorKind::Distinct))
-            });
-            routes.push(Route { stage, shuffle, tables: tables.collect(), is_grouped });
+            let sender = shuffle.from.as_deref().and_then(|id| query.position(id));
+            let mut tables = Bits::default();
+            match sender {
+                Some(from) => tables.add(&behind[from]),
+                None => query.inputs(at).for_each(|from| tables.add(&behind[from])),
+            }
+            let is_grouped =
+                (sender.iter().flat_map(|&at| &query.stages[at].operators)).any(|it| {
+                    matches!(it.kind, Some(OperatorKind::Aggregate | OperatorKind::Distinct))
+                });
+            routes.push(Route { stage, shuffle, tables, is_grouped, was_there: true });
         }
     }
     routes

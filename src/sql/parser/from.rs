@@ -6,7 +6,7 @@ use crate::profile::JoinKind;
 use crate::sql::tree::{Condition, Join, Name, Relation, Role, Source, Sources};
 
 /// No engine plans a wider join, and the limit keeps the search for a column's table cheap.
-const MAX_RELATIONS: usize = 256;
+const MAX_RELATIONS: usize = 1024;
 
 const JOINS: &[(&str, JoinKind)] = &[
     ("join", JoinKind::Inner),

@@ -6,7 +6,12 @@ use crate::sql::Span;
 use crate::sql::lexer::{self, Lexeme, Token};
 
 /// Parts of the names of functions that take a key.
-const CIPHERS: &[&str] = &["encrypt", "decrypt", "cipher", "hmac", "keyset"];
+pub(super) const CIPHERS: &[&str] = &["encrypt", "decrypt", "cipher", "hmac", "keyset"];
+/// The whole name of one more.
+pub(super) const CRYPT: &str = "crypt";
+
+/// With BY, what stands before a user's password.
+pub(super) const IDENTIFIED: &str = "identified";
 
 /// Arguments of those functions that name a mode, a digest or an encoding.
 const CIPHER_OPTIONS: &[&str] = &[
@@ -118,7 +123,7 @@ impl<'a> Tokens<'a> {
                 opened[range.start] += 1;
                 opened[range.end.min(self.list.len())] -= 1;
             }
-            if at >= 2 && self.is(at - 2, &["identified"]) && self.is(at - 1, &["by"]) {
+            if at >= 2 && self.is(at - 2, &[IDENTIFIED]) && self.is(at - 1, &["by"]) {
                 secrets.push(self.inside(at));
             }
         }
@@ -194,7 +199,7 @@ impl<'a> Tokens<'a> {
 
     fn cipher_arguments(&self, at: usize, strings: Strings) -> Option<Span> {
         let name = self.is_name(at).then(|| self.word(at).to_ascii_lowercase())?;
-        if name != "crypt" && !CIPHERS.iter().any(|part| name.contains(part)) {
+        if name != CRYPT && !CIPHERS.iter().any(|part| name.contains(part)) {
             return None;
         }
         let end = match self.word(at + 1) {

@@ -1,6 +1,7 @@
 //! Masks credentials in text that goes into a report.
 
 mod literals;
+mod signs;
 
 use std::borrow::Cow;
 
@@ -31,6 +32,8 @@ const SECRET_NAMES: &[&str] = &[
 /// The same for words that are harmless inside a longer name, as in `tokenizer` or `design`.
 const SECRET_ENDINGS: &[&str] = &["token", "logid", "pwd", ".sig", ".ak", ".sk", ".pass"];
 
+/// What stands before a token in an HTTP header.
+const BEARER: &str = "bearer";
 /// What stands before `:user/password@host` in an Oracle JDBC address.
 const ORACLE_DRIVERS: &[&str] = &["oracle:thin", "oracle:oci", "oracle:oci8"];
 /// Azure's addresses have a container, not a user, before the `@`.
@@ -74,7 +77,7 @@ fn assigned_secrets(text: &str, sql: &Tokens) -> Vec<Span> {
             b' ' | b'\t' if matches!(bytes.get(at + 1), Some(b'\'' | b'"')) => {
                 assigned_secret(bytes, at, at, false)
             }
-            b' ' if ends_with(&bytes[..at], "bearer") => Some(value(bytes, at + 1)),
+            b' ' if ends_with(&bytes[..at], BEARER) => Some(value(bytes, at + 1)),
             _ => None,
         });
     }
@@ -114,12 +117,7 @@ fn noted_secrets(line: &str) -> Vec<Span> {
     secrets
 }
 
-fn masked(text: &str, strings: Strings) -> Cow<'_, str> {
-    let bytes = text.as_bytes();
-    // Most strings of a report are one name.
-    if !text.contains([' ', '\t', '\n', '=', ':', '(', '\'', '"']) {
-        return Cow::Borrowed(text);
-    }
+fn secrets(text: &str, strings: Strings) -> Vec<Span> {
     let read = |engine| Tokens::of(text, 0..text.len(), engine);
     let sql = read(Engine::Spark);
     let mut secrets = assigned_secrets(text, &sql);
@@ -130,10 +128,18 @@ fn masked(text: &str, strings: Strings) -> Cow<'_, str> {
         secrets.extend(read(Engine::Greenplum).secrets(strings));
     }
     secrets.retain(|secret| !secret.is_empty());
+    secrets
+}
+
+fn masked(text: &str, strings: Strings) -> Cow<'_, str> {
+    // Most strings of a report are one name.
+    let is_name = !text.contains([' ', '\t', '\n', '=', ':', '(', '\'', '"']);
+    let is_plain = is_name || !signs::may_hold_secret(text);
+    let secrets = if is_plain { Vec::new() } else { secrets(text, strings) };
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
-    let mut masked = bytes.to_vec();
+    let mut masked = text.as_bytes().to_vec();
     for byte in secrets.into_iter().flatten() {
         if !matches!(masked[byte], b'\r' | b'\n') {
             masked[byte] = b'*';

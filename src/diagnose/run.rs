@@ -1,4 +1,7 @@
+use std::sync::OnceLock;
+
 use crate::estimate::Schedule;
+use crate::profile::graph::Bits;
 use crate::profile::{Capacity, Profile, Query, Stage, StageIndex};
 use crate::stats::{PartitionWork, StageWork, Tail};
 
@@ -9,6 +12,8 @@ pub struct Run<'a> {
     pub schedule: Schedule,
     /// As measured, or as replayed where the export does not say.
     pub wall_s: Option<f64>,
+    /// For each stage, those among it and its upstream that scan tables. The linker fills it.
+    pub(super) scans: OnceLock<Vec<Bits>>,
     works: Vec<StageWork>,
     tails: Vec<Option<Tail>>,
 }
@@ -20,7 +25,7 @@ impl<'a> Run<'a> {
         let tails = works.iter().map(|work| Tail::of(work, schedule.slots())).collect();
         let replayed = || works.iter().any(StageWork::is_timed).then(|| schedule.replay());
         let wall_s = query.wall_s.or_else(replayed);
-        Self { profile, query, schedule, wall_s, works, tails }
+        Self { profile, query, schedule, wall_s, scans: OnceLock::new(), works, tails }
     }
 
     pub fn stage_indexes(&self) -> impl Iterator<Item = StageIndex> + use<> {

@@ -4,24 +4,16 @@ use std::collections::BTreeSet;
 
 use super::Refusal;
 use super::editor::{EditResult, Editor};
-use crate::sql::Span;
 use crate::sql::tree::{Definition, Expr, Relation, Select, Source, encloses};
+use crate::sql::{Span, Spans};
 
 impl<'a> Editor<'a> {
     /// The CTEs, views and variables that the text in these spans reads, in the order of the text.
     pub fn definitions_for(&self, spans: &[Span]) -> Vec<&'a Definition> {
-        let mut uses: Vec<_> = self
-            .relations()
-            .filter_map(|relation| match relation.source {
-                Source::Defined(definition) => Some((relation.span.start, definition)),
-                _ => None,
-            })
-            .collect();
-        uses.sort_unstable();
         let (mut found, mut pending) = (BTreeSet::new(), spans.to_vec());
         while let Some(span) = pending.pop() {
-            let from = uses.partition_point(|&(at, _)| at < span.start);
-            for &(_, definition) in uses[from..].iter().take_while(|&&(at, _)| at < span.end) {
+            for relation in self.script.relations_in(&span) {
+                let Source::Defined(definition) = relation.source else { continue };
                 let defined_at = &self.tree.definitions[definition].span;
                 if !encloses(&span, defined_at) && found.insert(definition) {
                     pending.push(defined_at.clone());
@@ -46,7 +38,8 @@ impl<'a> Editor<'a> {
         spans.extend(
             self.definitions_for(&spans).into_iter().map(|definition| definition.span.clone()),
         );
-        let is_read = |span: &Span| spans.iter().any(|read| encloses(read, span));
+        let spans = Spans::from_iter(spans);
+        let is_read = |span: &Span| spans.enclose(span);
 
         let own = select.exprs().filter(|expr| is_read(&expr.span)).chain(also);
         let volatile = own.flat_map(Expr::walk).find(|expr| expr.is_volatile());

@@ -76,21 +76,31 @@ pub struct Rewrite {
     pub salt: Option<SaltChoice>,
 }
 
+/// The edit before its result is laid out and read again, which takes most of the time.
+pub(crate) fn draft<'a>(
+    script: &'a Script,
+    target: &'a Target,
+    edit: fn(&mut Editor) -> EditResult,
+) -> EditResult<Editor<'a>> {
+    let mut editor = Editor::new(script, target);
+    editor.shared_salt = jinja::plainest_salt(script, target, edit).unwrap_or_default();
+    edit(&mut editor)?;
+    editor.require_changes_intact()?;
+    editor.write_hooks();
+    if editor.edited(&(0..script.text().len())) == script.text() {
+        return Err(Refusal::AlreadyApplied.into());
+    }
+    Ok(editor)
+}
+
 /// Makes an edit in the script. Every byte outside it stays as it was.
 pub(crate) fn write(
     script: &Script,
     target: &Target,
     edit: fn(&mut Editor) -> EditResult,
 ) -> Result<Rewrite, Refused> {
-    let mut editor = Editor::new(script, target);
-    editor.shared_salt = jinja::plainest_salt(script, target, edit).unwrap_or_default();
-    edit(&mut editor)?;
-    editor.require_changes_intact()?;
-    editor.write_hooks();
+    let mut editor = draft(script, target, edit)?;
     let sql = editor.finished();
-    if sql == script.text() {
-        return Err(Refusal::AlreadyApplied.into());
-    }
     let after = Script::parse(&sql, script.engine());
     editor.require_every_rendering(&after, edit)?;
     // Near text that was not understood, even a SET line can land in the wrong place.

@@ -74,6 +74,12 @@ impl Bits {
         self.words.get(number / WORD).is_some_and(|word| word >> (number % WORD) & 1 == 1)
     }
 
+    /// In ascending order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        let filled = self.words.iter().enumerate().filter(|(_, word)| **word != 0);
+        filled.flat_map(|(at, _)| at * WORD..(at + 1) * WORD).filter(|&it| self.contains(it))
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

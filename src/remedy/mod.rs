@@ -42,6 +42,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::{blanks::Blanks, definition::Definition, proposal::Proposal};
+use crate::edit::editor::{EditResult, Editor};
 use crate::edit::{self, Refusal, Refused, Rewrite, Target};
 use crate::page::{Translated, page};
 use crate::profile::{Engine, Side};
@@ -129,17 +130,28 @@ impl RemedyId {
 
 /// Writes the remedy into the script.
 pub fn apply(script: &Script, remedy: RemedyId, target: &Target) -> Result<Rewrite, Refused> {
-    let definition = remedy.definition();
-    if !(definition.is_available)(&script.engine().dialect().features(target.version)) {
-        return Err(Refusal::NotInDialect.into());
-    }
-    edit::write(script, target, definition.edit)
+    edit::write(script, target, edit_of(script, remedy, target)?)
 }
 
-/// Whether the remedy's edit is refused for this reason.
-pub fn is_refused(script: &Script, remedy: RemedyId, target: &Target, reason: &Refusal) -> bool {
-    apply(script, remedy, target).is_err_and(|refused| refused.reason == *reason)
+fn edit_of(
+    script: &Script,
+    remedy: RemedyId,
+    target: &Target,
+) -> EditResult<fn(&mut Editor) -> EditResult> {
+    let definition = remedy.definition();
+    let is_available =
+        (definition.is_available)(&script.engine().dialect().features(target.version));
+    is_available.then_some(definition.edit).ok_or(Refusal::NotInDialect.into())
 }
+
+/// Whether the remedy's edit is refused for this reason, which must be one that its place shows.
+pub fn is_refused(script: &Script, remedy: RemedyId, target: &Target, reason: &Refusal) -> bool {
+    let draft = edit_of(script, remedy, target).and_then(|edit| edit::draft(script, target, edit));
+    draft.is_err_and(|refused| refused.reason == *reason)
+}
+
+/// Each try reads the whole script, so an earlier edit is looked for at this many places at most.
+pub const MOST_TRIED: usize = 32;
 
 /// Whether the query at this line, or the next one, has the remedy somewhere. An edit moves lines,
 /// so the line that named an operator before it may name none afterwards.
@@ -151,10 +163,12 @@ pub fn is_applied(script: &Script, remedy: RemedyId, line: usize) -> bool {
         .iter()
         .filter(|statement| statement.span.end >= start)
         .find_map(|statement| statement.number);
-    let mut operators = (0..script.operators().len())
+    let mut operators: Vec<_> = (0..script.operators().len())
         .map(SqlOperatorIndex)
-        .filter(|&operator| Some(script.operator(operator).statement) == number);
-    operators.any(|operator| {
+        .filter(|&operator| Some(script.operator(operator).statement) == number)
+        .collect();
+    operators.sort_by_key(|&operator| script.operator(operator).span.start.abs_diff(start));
+    operators.into_iter().take(MOST_TRIED).any(|operator| {
         [Side::Left, Side::Right].into_iter().any(|side| {
             let target = Target { operator, heavy_side: Some(side), ..Target::default() };
             is_refused(script, remedy, &target, &Refusal::AlreadyApplied)

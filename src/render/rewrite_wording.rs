@@ -3,6 +3,7 @@
 use super::Lang;
 use super::language::tr;
 use crate::edit::{ChangedRows, Refusal};
+use crate::sql::SqlLimit;
 
 pub fn changed_rows(changed: &ChangedRows, lang: Lang) -> String {
     match changed {
@@ -272,6 +273,23 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
             "the edit cannot be written safely around {sql}",
             "查询含有 {sql}，无法安全地自动改写",
             sql = sql
+        ),
+    }
+}
+
+/// Why a statement is too large to read.
+pub(super) fn past_limit(limit: SqlLimit, lang: Lang) -> String {
+    let most = limit.most();
+    match limit {
+        SqlLimit::Relations => tr!(
+            lang,
+            "a FROM clause of more than {most} tables is not read",
+            "不解析超过 {most} 个表的 FROM 子句"
+        ),
+        SqlLimit::Nesting => tr!(
+            lang,
+            "SQL that is nested more than {most} levels deep is not read",
+            "不解析嵌套超过 {most} 层的 SQL"
         ),
     }
 }

@@ -42,7 +42,8 @@ impl Finding {
         };
         let related = (0..script.operators().len())
             .map(SqlOperatorIndex)
-            .filter(|&at| is_related(script.operator(at)));
+            .filter(|&at| is_related(script.operator(at)))
+            .take(remedy::MOST_TRIED);
         let targets: Vec<Target> = match &self.target {
             Some(linked) => vec![linked.clone()],
             None if self.cause.is_keyed() => {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Excerpt;
 use super::clean::{clean, defused};
 use crate::edit::{Refusal, Refused};
-use crate::sql::{Script, Span, redact};
+use crate::sql::{Script, Span, SqlLimit, redact};
 
 /// Generated SQL can be one enormous line; this much on each side fills a terminal's.
 const CONTEXT_BYTES: usize = 120;
@@ -22,6 +22,9 @@ pub struct Position {
     pub column: usize,
     /// That line, with its credentials masked.
     pub excerpt: Excerpt,
+    /// The limit that stopped the reading here, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<SqlLimit>,
 }
 
 impl Position {
@@ -37,6 +40,7 @@ impl Position {
         let piece = |range: Span| defused(&masked[range]);
         Self {
             file: file.map(clean),
+            limit: script.limit_at(span),
             line,
             column: script.text()[whole.start..start]
                 .trim_start_matches('\u{feff}')

@@ -8,7 +8,7 @@ use super::Clues;
 use crate::edit::verify::{Outcome, Pair, comparison};
 use crate::profile::Engine;
 use crate::sql::tree::Statement;
-use crate::sql::{Script, Span};
+use crate::sql::{Script, Span, SqlLimit};
 
 /// Two scripts that should give the same rows.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -78,6 +78,9 @@ pub enum VerifyError {
     /// Reading got stuck on this line.
     #[error("line {1} was not understood")]
     NotUnderstood(Edition, usize),
+    /// Reading stopped on this line, because the statement is too large.
+    #[error("line {1} is past a limit")]
+    PastLimit(Edition, usize, SqlLimit),
     /// The other script has nothing to compare the statement on this line with.
     #[error("the statement at line {1} has no counterpart in the other script")]
     Unpaired(Edition, usize),
@@ -106,10 +109,8 @@ impl Verification {
             [(Edition::Before, &before, &outcomes[0]), (Edition::After, &after, &outcomes[1])]
         {
             if outcomes.is_empty() {
-                let stuck = script.stuck_at().next().map(|at| script.line_of(at.start));
-                return Err(stuck.map_or(VerifyError::NoQuery(edition), |line| {
-                    VerifyError::NotUnderstood(edition, line)
-                }));
+                let stuck = script.stuck_at().next().map(|at| unread(edition, script, at));
+                return Err(stuck.unwrap_or(VerifyError::NoQuery(edition)));
             }
         }
         let mut cautions = Vec::from_iter(inferred.map(Caution::Inferred));
@@ -131,8 +132,8 @@ impl Verification {
             sides(edition).try_for_each(|outcome| require_readable(edition, outcome))?;
             sessions.push(session(edition, &sides(edition).collect::<Vec<_>>())?);
         }
-        let mut lines: Vec<_> =
-            sessions[0].iter().filter(|line| !sessions[1].contains(line)).collect();
+        let later: FxHashSet<_> = sessions[1].iter().collect();
+        let mut lines: Vec<_> = sessions[0].iter().filter(|line| !later.contains(line)).collect();
         lines.extend(&sessions[1]);
         cautions.extend((sessions[0] != sessions[1]).then_some(Caution::SharedSession));
         if request.line.is_none() {
@@ -218,7 +219,13 @@ fn require_readable(edition: Edition, outcome: &Outcome) -> Result<(), VerifyErr
     }
     let mut statements = outcome.spans().filter_map(|span| script.statement_at(span.start));
     let stuck = statements.find_map(|statement| statement.stuck_at.as_ref());
-    stuck.map_or(Ok(()), |at| Err(VerifyError::NotUnderstood(edition, script.line_of(at.start))))
+    stuck.map_or(Ok(()), |at| Err(unread(edition, script, at)))
+}
+
+fn unread(edition: Edition, script: &Script, token: &Span) -> VerifyError {
+    let line = script.line_of(token.start);
+    let past = script.limit_at(token).map(|limit| VerifyError::PastLimit(edition, line, limit));
+    past.unwrap_or(VerifyError::NotUnderstood(edition, line))
 }
 
 /// The lines that prepare the session for all of these results, of which there is at least one.

@@ -70,7 +70,9 @@ impl Select {
     }
 
     pub fn is_grouped(&self) -> bool {
-        self.group_by.is_some() || self.having.is_some() || self.aggregates().next().is_some()
+        self.group_by.is_some()
+            || self.having.is_some()
+            || *self.has_aggregate.get_or_init(|| self.aggregates().next().is_some())
     }
 
     /// Whether each result row comes from one input row, whatever the other rows are.
@@ -100,7 +102,11 @@ impl Select {
     }
 
     pub fn item_named(&self, name: &str) -> Option<&Item> {
-        self.items.iter().find(|item| item.name().is_some_and(|own| own.folded == name))
+        let positions = self.first_named.get_or_init(|| {
+            let items = self.items.iter().enumerate().rev();
+            items.filter_map(|(at, item)| Some((item.name()?.folded.clone(), at))).collect()
+        });
+        self.items.get(*positions.get(name)?)
     }
 
     /// Whether it is the bare name of an item, which ORDER BY takes before any column.

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::find_operators::{self, Anchor};
+use super::index::Index;
 use super::jinja::{Branches, Template};
 use super::lexer::{self, Token};
 use super::tree::{Statement, Tree};
-use super::{Expansion, Schema, Span, SqlOperator, SqlOperatorIndex, bind, parser};
+use super::{Expansion, Schema, Span, SqlLimit, SqlOperator, SqlOperatorIndex, bind, parser};
 use crate::profile::{Engine, OperatorKind};
 
 #[derive(Debug, Clone)]
@@ -26,6 +27,7 @@ pub struct Script {
     settings: BTreeMap<String, String>,
     problems: Vec<usize>,
     pub(crate) tree: Tree,
+    pub(super) index: Index,
     /// One for each operator.
     pub(crate) anchors: Vec<Anchor>,
 }
@@ -72,6 +74,7 @@ impl Script {
                 .map(|set| (set.name.clone(), value(&set.value)))
                 .collect(),
             problems: Vec::new(),
+            index: Index::of(&tree),
             tree,
             anchors: Vec::new(),
         };
@@ -115,6 +118,12 @@ impl Script {
     /// For each statement among the [`problems`](Self::problems), the token at which reading got stuck.
     pub fn stuck_at(&self) -> impl Iterator<Item = &Span> {
         self.tree.statements.iter().filter_map(|statement| statement.stuck_at.as_ref())
+    }
+
+    /// The limit that stopped the reading at this token, if one did.
+    pub(crate) fn limit_at(&self, token: &Span) -> Option<SqlLimit> {
+        let statement = self.statement_at(token.start)?;
+        statement.past_limit.filter(|_| statement.stuck_at.as_ref() == Some(token))
     }
 
     /// Lines count from 1.

@@ -24,6 +24,7 @@ mod greenplum_listings;
 mod greenplum_pasted;
 mod greenplum_plans;
 mod greenplum_storage;
+mod growth;
 mod link;
 mod masking;
 mod maxcompute;

@@ -2,7 +2,8 @@
 //!
 //! Both are measured along the longest chain, which is the same whether or not the planner shares a CTE.
 
-use crate::profile::graph::{reachable, reversed};
+use crate::diagnose::Run;
+use crate::profile::graph::{gathered, reversed};
 use crate::profile::{OperatorKind, Query, Source, Stage, StageIndex};
 use crate::sql::{Clause, Origin, Script, SqlOperator, SqlOperatorIndex, same_expression};
 
@@ -53,8 +54,15 @@ pub(super) fn sql_inputs(operator: &SqlOperator) -> impl Iterator<Item = usize> 
     })
 }
 
-pub(super) fn upstream_of(query: &Query, stage: StageIndex) -> Vec<StageIndex> {
-    reachable(stage.0, |at| stage_inputs(query, at)).into_iter().map(StageIndex).collect()
+/// The tables that are scanned on the way to a stage, and last its own.
+pub(super) fn tables_behind(run: &Run, stage: StageIndex) -> Vec<String> {
+    let stages = &run.query.stages;
+    let scans = run.scans.get_or_init(|| {
+        let own = |at: usize| (!stages[at].tables.is_empty()).then_some(at);
+        gathered(stages.len(), |at| stage_inputs(run.query, at), own)
+    });
+    let upstream = scans[stage.0].iter().filter(|&at| at != stage.0);
+    upstream.chain([stage.0]).flat_map(|at| stages[at].tables.clone()).collect()
 }
 
 /// These operators and all that feed them, as one flag for each operator.

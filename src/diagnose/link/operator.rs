@@ -1,7 +1,7 @@
 //! The operator and key as the profile alone shows them.
 
 use super::Blame;
-use super::graph_position::upstream_of;
+use super::graph_position::tables_behind;
 use crate::diagnose::Run;
 use crate::diagnose::causes::Culprit;
 use crate::profile::{
@@ -71,10 +71,7 @@ pub(super) fn blame(
     } else {
         shuffle_key.or(operator.key.clone())
     };
-    let feeders = match shuffle.and_then(|shuffle| shuffle.from) {
-        Some(from) => upstream_of(run.query, from).into_iter().chain([from]).collect(),
-        None => Vec::new(),
-    };
+    let sender = shuffle.and_then(|shuffle| shuffle.from);
     Blame {
         kind: operator.kind.or(requested.then_some(OperatorKind::Write)),
         operator: operator_at,
@@ -90,7 +87,7 @@ pub(super) fn blame(
         functions: operator.functions.clone(),
         ordered: operator.ordered,
         rank_limit: operator.rank_limit,
-        tables: feeders.into_iter().flat_map(|from| run.stage(from).tables.clone()).collect(),
+        tables: sender.map(|from| tables_behind(run, from)).unwrap_or_default(),
         ..Blame::default()
     }
 }

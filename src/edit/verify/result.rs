@@ -1,15 +1,14 @@
 //! One result of a script, as CTEs that can stand beside those of another script.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::Target;
 use crate::edit::editor::Editor;
 use crate::sql::lexer::Lexeme;
-use crate::sql::tree::{
-    Definition, Expr, QueryId, Relation, Role, Select, Source, Statement, encloses,
-};
+use crate::sql::tree::{Definition, Expr, QueryId, Relation, Role, Select, Source, Statement};
 use crate::sql::{Script, Span};
 
 /// The rows that a statement returns, writes or names.
@@ -25,32 +24,51 @@ pub struct Outcome<'a> {
     definitions: Vec<&'a Definition>,
     /// Its query, and the FROM that several inserts share.
     own: Vec<Span>,
+    /// Without edits. Making one reads the whole text.
+    editor: Editor<'a>,
 }
+
+static NO_TARGET: LazyLock<Target> = LazyLock::new(Target::default);
 
 impl<'a> Outcome<'a> {
     /// In the order of the text. A view that the script reads is part of what reads it.
     pub fn all(script: &'a Script) -> Vec<Self> {
-        let (tree, target) = (&script.tree, Target::default());
-        let editor = Editor::new(script, &target);
+        let (tree, editor) = (&script.tree, Editor::new(script, &NO_TARGET));
+        let writes: FxHashMap<_, _> = tree.writes.iter().rev().map(|it| (it.query, it)).collect();
+        let defined: FxHashMap<_, _> =
+            tree.definitions.iter().map(|it| it.query).zip(0..).collect();
         let read: FxHashSet<_> = editor.relations().filter_map(|own| tree.query_of(own)).collect();
         let outcome = |query: QueryId| {
             let own = &tree[query];
-            let write = tree.writes.iter().find(|write| write.query == query);
+            let write = writes.get(&query);
             let is_result = own.role == Role::Result && !own.embedded && !read.contains(&query);
             let statement =
                 script.statement_at(own.span.start).filter(|_| is_result || write.is_some())?;
-            let selects = tree.selects.iter().filter(|select| select.query == Some(query));
+            let selects = script
+                .selects_in([&own.span])
+                .into_iter()
+                .filter(|select| select.query == Some(query));
             let shared = selects
                 .map(|select| &select.from.span)
                 .filter(|from| !from.is_empty() && from.end <= own.span.start);
             let own: Vec<_> = [&own.span].into_iter().chain(shared.take(1)).cloned().collect();
-            let used = read_by(&editor, &own);
-            let definitions =
-                tree.definitions.iter().filter(|all| used.contains(&all.query)).collect();
+            let mut used: Vec<usize> =
+                read_by(&editor, &own).iter().map(|it| defined[it]).collect();
+            used.sort_unstable();
+            let definitions = used.into_iter().map(|at| &tree.definitions[at]).collect();
             let table =
                 write.map(|write| script.source(&write.table).to_lowercase()).unwrap_or_default();
             let head = write.map(|write| write.span.clone()).unwrap_or_default();
-            Some(Self { script, statement, query, table, head, definitions, own })
+            Some(Self {
+                script,
+                statement,
+                query,
+                table,
+                head,
+                definitions,
+                own,
+                editor: editor.draft(),
+            })
         };
         (0..tree.queries.len()).map(QueryId).filter_map(outcome).collect()
     }
@@ -71,8 +89,7 @@ impl<'a> Outcome<'a> {
     }
 
     pub fn selects(&self) -> impl Iterator<Item = &'a Select> {
-        let is_read = |select: &&Select| self.spans().any(|span| encloses(span, &select.keyword));
-        self.script.tree.selects.iter().filter(is_read)
+        self.script.selects_in(self.spans()).into_iter()
     }
 
     pub fn is_recursive(&self) -> bool {
@@ -121,16 +138,24 @@ impl<'a> Outcome<'a> {
     /// Its definitions under names of their own, and last its rows as `name`. MaxCompute takes one
     /// WITH for a statement, and two scripts may define one view in two ways.
     pub fn ctes(&self, name: &str, columns: &[String]) -> Vec<String> {
-        let (script, target) = (self.script, Target::default());
-        let mut editor = Editor::new(script, &target);
+        let (script, editor) = (self.script, &self.editor);
         let numbered = self.definitions.iter().zip(1..);
         let names: BTreeMap<_, _> =
             numbered.map(|(own, number)| (own.query, format!("{name}_{number}"))).collect();
-        for relation in editor.relations().filter(|own| matches!(own.source, Source::Defined(_))) {
-            if let Some(new) = script.tree.query_of(relation).and_then(|query| names.get(&query)) {
-                rename(&mut editor, relation, new);
+        // Each stretch is copied with only its own edits.
+        let renamed = |span: &Span| {
+            let mut editor = editor.draft();
+            for relation in
+                script.relations_in(span).filter(|own| matches!(own.source, Source::Defined(_)))
+            {
+                if let Some(new) =
+                    script.tree.query_of(relation).and_then(|query| names.get(&query))
+                {
+                    rename(&mut editor, relation, new);
+                }
             }
-        }
+            editor.edited(span)
+        };
         let cte = |name: &str, columns: &[String], body: String| {
             let columns = match columns {
                 [] => String::new(),
@@ -141,7 +166,7 @@ impl<'a> Outcome<'a> {
         let definition = |own: &&Definition| {
             let columns: Vec<_> =
                 own.columns.iter().map(|name| script.source(&name.span).to_owned()).collect();
-            cte(&names[&own.query], &columns, editor.edited(self.body(own)))
+            cte(&names[&own.query], &columns, renamed(self.body(own)))
         };
         let span = &self.own[0];
         let last_item = script.tree.first_select(self.query).and_then(|select| select.items.last());
@@ -149,14 +174,9 @@ impl<'a> Outcome<'a> {
             (Some(from), Some(item)) => {
                 let [items, from, rest] =
                     [&(span.start..item.span.end), from, &(item.span.end..span.end)];
-                format!(
-                    "{}\nFROM {}{}",
-                    editor.edited(items),
-                    editor.edited(from),
-                    editor.edited(rest)
-                )
+                format!("{}\nFROM {}{}", renamed(items), renamed(from), renamed(rest))
             }
-            _ => editor.edited(span),
+            _ => renamed(span),
         };
         self.definitions.iter().map(definition).chain([cte(name, columns, rows)]).collect()
     }

@@ -6,6 +6,8 @@
 //! Where the rank is only compared with N, the other rows stay, with their first rank. It is past N
 //! like their true one, so every comparison comes out the same.
 
+use rustc_hash::FxHashSet;
+
 use super::flag::last_rank_seen;
 use crate::dialect::StarHiding;
 use crate::edit::Refusal;
@@ -144,16 +146,12 @@ fn check(editor: &Editor, window: &WindowOperator, bounded: &Expr) -> EditResult
     let moved = moved.chain(editor.tree.arranging(select)).flat_map(Expr::walk);
     let in_call = |expr: &Expr| window.calls.iter().any(|call| encloses(&call.span, &expr.span));
     editor.require_no_variable(moved.filter(|expr| !in_call(expr)))?;
+    let mut seen = FxHashSet::default();
+    let names = select.items.iter().filter_map(Item::name).map(|name| &name.folded);
+    let repeated: FxHashSet<_> = names.filter(|name| !seen.insert(*name)).collect();
     let is_awkward = |item: &&Item| {
-        let namesakes = |name: &str| {
-            select
-                .items
-                .iter()
-                .filter(|other| other.name().is_some_and(|own| own.folded == name))
-                .count()
-        };
         item.expr.walk().any(Expr::is_generator)
-            || item.name().is_some_and(|name| namesakes(&name.folded) > 1)
+            || item.name().is_some_and(|name| repeated.contains(&name.folded))
             || item.alias.is_none() && item.span != item.expr.span
             || !holds_rank(window, &item.expr) && reads_rank(window, &item.expr)
             // Dropping or packing an item would move the ordinals of GROUP BY.

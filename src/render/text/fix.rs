@@ -27,7 +27,8 @@ pub fn fix(fix: &Fix, lang: Lang) -> String {
             "任务表没有说明引擎，因此这里是通用 SQL；加上 --engine 可生成对应方言。",
         ));
     }
-    page.0.trim_end().to_owned() + &fix.refused_at.as_deref().map(marked_line).unwrap_or_default()
+    page.0.trim_end().to_owned()
+        + &fix.refused_at.as_deref().map(|at| marked_line(at, lang)).unwrap_or_default()
 }
 
 /// What goes with a probe: what to do with it.
@@ -124,17 +125,18 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
             (tr!(lang, "{name} is not a remedy for {engine}", "{name} 不适用于 {engine}"), None)
         }
         WriteError::NotUnderstood(at) => {
-            let line = marked_line(at);
+            let line = marked_line(at, lang);
             (tr!(lang, "{error}{line}", "未能理解该语句{line}"), None)
         }
         WriteError::Refused(remedy, why, at) => {
-            let line = at.as_deref().map(marked_line).unwrap_or_default();
+            let line = at.as_deref().map(|at| marked_line(at, lang)).unwrap_or_default();
             let (name, why) = (remedy.name(), refusal(why, lang));
             (tr!(lang, "{error}: {why}{line}", "{name} 不适用：{why}{line}"), see(name))
         }
-        WriteError::ProbeRefused(why, at) => {
-            (refusal(why, lang) + &at.as_deref().map(marked_line).unwrap_or_default(), None)
-        }
+        WriteError::ProbeRefused(why, at) => (
+            refusal(why, lang) + &at.as_deref().map(|at| marked_line(at, lang)).unwrap_or_default(),
+            None,
+        ),
     };
     Problem { message, help }
 }

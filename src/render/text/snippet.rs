@@ -2,15 +2,23 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use textwrap::core::display_width;
 
 use super::page::{BOLD, Page, WIDTH, styled};
+use crate::render::Lang;
+use crate::render::rewrite_wording::past_limit;
 use crate::report::{Excerpt, Position};
 
 /// The place and its line with the token underlined, to follow a sentence.
-pub(super) fn marked_line(at: &Position) -> String {
+pub(super) fn marked_line(at: &Position, lang: Lang) -> String {
     let Excerpt { before, marked, after, .. } = &at.excerpt;
     let [before, marked, after] = [before, marked, after].map(|piece| piece.replace('\t', " "));
     let (number, marks) = (at.line.to_string(), "^".repeat(display_width(&marked).max(1)));
     let (gutter, lead) = (" ".repeat(number.len()), " ".repeat(display_width(&before)));
-    format!("\n{gutter}--> {at}\n{number} | {before}{marked}{after}\n{gutter} | {lead}{marks}")
+    let limit = at
+        .limit
+        .map(|limit| format!("\n{gutter} = {}", past_limit(limit, lang)))
+        .unwrap_or_default();
+    format!(
+        "\n{gutter}--> {at}\n{number} | {before}{marked}{after}\n{gutter} | {lead}{marks}{limit}"
+    )
 }
 
 /// The SQL line with its key underlined. The label goes beside the marks if it fits, otherwise below.

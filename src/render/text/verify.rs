@@ -2,6 +2,7 @@
 
 use super::Problem;
 use crate::render::language::tr;
+use crate::render::rewrite_wording::past_limit;
 use crate::render::{Lang, Words};
 use crate::report::{Caution, Edition, Verification, VerifyError};
 
@@ -86,6 +87,10 @@ pub fn verify_error(error: &VerifyError, files: [&str; 2], lang: Lang) -> Proble
         }
         VerifyError::NotUnderstood(edition, line) => {
             (edition, tr!(lang, "{error}", "无法理解第 {line} 行"), None)
+        }
+        VerifyError::PastLimit(edition, line, limit) => {
+            let why = past_limit(limit, lang);
+            (edition, tr!(lang, "{error}: {why}", "第 {line} 行超出限制：{why}"), None)
         }
         VerifyError::Unpaired(edition, line) => (
             edition,

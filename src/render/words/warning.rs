@@ -3,6 +3,7 @@
 use super::Words;
 use crate::profile::Caveat;
 use crate::render::language::tr;
+use crate::render::rewrite_wording::past_limit;
 use crate::report::{Excerpt, Warning};
 
 impl Words {
@@ -21,6 +22,7 @@ impl Words {
                     let text = format!("{}»{marked}«{}", before.trim_start(), after.trim_end());
                     tr!(lang, "reading stopped at {at}: {text}", "解析停在 {at}：{text}")
                 }),
+                at.as_ref().and_then(|at| Some(past_limit(at.limit?, lang))),
             ]),
             Warning::SqlDoesNotFit { stage, elsewhere: Some(elsewhere), .. } => self.elsewhere(stage, elsewhere),
             Warning::SqlDoesNotFit { query, stage, .. } => tr!(

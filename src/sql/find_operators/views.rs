@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::profile::bare_table_name;
-use crate::sql::tree::{QueryId, Shape, Source, encloses};
+use crate::sql::tree::{QueryId, Shape, Source};
 use crate::sql::{Script, Span};
 
 /// A table's name without quotes. For dbt's `ref` and `source` it is their last argument.
@@ -43,8 +43,8 @@ impl Script {
 
     /// The tables and views that this part of it reads, wherever they are defined.
     pub(crate) fn names_read_in(&self, span: &Span) -> impl Iterator<Item = String> {
-        let selects = self.tree.selects.iter().filter(|select| encloses(span, &select.span));
-        let relations = selects.flat_map(|select| &select.from.relations);
+        let relations =
+            self.selects_in([span]).into_iter().flat_map(|select| &select.from.relations);
         relations.filter_map(|relation| match relation.source {
             Source::Table(ref name) => Some(table_name(self.source(name))),
             Source::Defined(at) if !self.tree.definitions[at].is_cte => {

@@ -2,11 +2,8 @@
 
 use super::{Parsed, Parser, Stuck};
 use crate::profile::JoinKind;
-
+use crate::sql::SqlLimit;
 use crate::sql::tree::{Condition, Join, Name, Relation, Role, Source, Sources};
-
-/// No engine plans a wider join, and the limit keeps the search for a column's table cheap.
-const MAX_RELATIONS: usize = 1024;
 
 const JOINS: &[(&str, JoinKind)] = &[
     ("join", JoinKind::Inner),
@@ -43,7 +40,7 @@ impl Parser<'_> {
     pub(super) fn joined(&mut self, from: &mut Sources, commas: Commas) -> Parsed<()> {
         let leftmost = from.relations.len();
         self.relation(from)?;
-        while from.relations.len() <= MAX_RELATIONS {
+        while from.relations.len() <= SqlLimit::Relations.most() {
             let first = self.at;
             if self.eat("lateral view") {
                 from.relations.push(self.lateral_view(first)?);
@@ -71,7 +68,7 @@ impl Parser<'_> {
             let (left, right) = (leftmost..middle, middle..from.relations.len());
             from.joins.push(Join { span: self.since(first), kind, left, right, condition });
         }
-        Err(Stuck)
+        Err(self.past(SqlLimit::Relations))
     }
 
     fn join_condition(&mut self) -> Parsed<Condition> {

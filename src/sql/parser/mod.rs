@@ -18,12 +18,11 @@ use super::bind::Names;
 use super::jinja::{Template, syntax};
 use super::lexer::{Lexeme, Token};
 use super::tree::{Expr, Name, Tree};
-use super::{DataType, Span};
+use super::{DataType, Span, SqlLimit};
 use crate::dialect::{BindingRules, Lexing};
 use crate::profile::Engine;
 
-/// Far deeper than people or query builders nest, and shallow enough for any thread's stack.
-const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = SqlLimit::Nesting.most();
 
 /// Words that end an expression or a relation, so they are never an alias without AS.
 const RESERVED: &[&str] = &[
@@ -81,6 +80,7 @@ struct Parser<'a> {
     is_changing: bool,
     /// The first token of the current statement that had to be skipped.
     stuck_at: Option<Span>,
+    past_limit: Option<SqlLimit>,
     /// What the last USE named.
     database: Option<String>,
     /// The definitions that each name stands for, the innermost last.
@@ -139,6 +139,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             is_changing: false,
             stuck_at: None,
+            past_limit: None,
             database: None,
             defined: FxHashMap::default(),
             ctes: Vec::new(),
@@ -184,7 +185,13 @@ impl<'a> Parser<'a> {
 
     /// Whether the next tokens spell this phrase.
     fn is(&self, phrase: &str) -> bool {
-        phrase.split(' ').enumerate().all(|(ahead, word)| self.is_at(self.at + ahead, &[word]))
+        // Most tries fail at the first letter.
+        let initial = |text: &str| text.bytes().next().map(|byte| byte.to_ascii_lowercase());
+        initial(self.spelling(self.at)) == initial(phrase)
+            && phrase
+                .split(' ')
+                .enumerate()
+                .all(|(ahead, word)| self.is_at(self.at + ahead, &[word]))
     }
 
     fn eat(&mut self, phrase: &str) -> bool {
@@ -236,7 +243,14 @@ impl<'a> Parser<'a> {
 
     fn descend(&mut self) -> Parsed<()> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH { Err(Stuck) } else { Ok(()) }
+        if self.depth > MAX_DEPTH { Err(self.past(SqlLimit::Nesting)) } else { Ok(()) }
+    }
+
+    fn past(&mut self, limit: SqlLimit) -> Stuck {
+        if self.stuck_at.is_none() {
+            self.past_limit = Some(limit);
+        }
+        Stuck
     }
 
     /// Parses what stands in the parentheses that open here. If that fails it passes them.

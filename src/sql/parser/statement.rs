@@ -67,7 +67,7 @@ impl Parser<'_> {
                 self.at += 1;
                 continue;
             }
-            self.stuck_at = None;
+            (self.stuck_at, self.past_limit) = (None, None);
             let (selects, writes) = (self.tree.selects.len(), self.tree.writes.len());
             let parsed = self.statement().is_ok();
             self.forget_ctes(0);
@@ -85,6 +85,7 @@ impl Parser<'_> {
                 number: is_query.then_some(queries),
                 understood: self.stuck_at.is_none(),
                 stuck_at: self.stuck_at.take(),
+                past_limit: self.past_limit,
             });
             queries += usize::from(is_query);
         }

@@ -4,7 +4,7 @@ mod expr;
 mod opaque;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -42,6 +42,8 @@ pub struct Statement {
     pub understood: bool,
     /// The first token that could not be read, or the last one if the statement ends too soon.
     pub stuck_at: Option<Span>,
+    /// The limit that stopped the reading there.
+    pub past_limit: Option<super::SqlLimit>,
 }
 
 /// What a statement tells of a table or view.
@@ -181,6 +183,9 @@ pub struct Select {
     /// It stands for a statement that changes its first relation. Its items are then the values of
     /// SET and RETURNING.
     pub change: Option<Change>,
+    /// Answers that edits need for each item, worked out when first asked for.
+    pub(super) first_named: OnceLock<FxHashMap<String, usize>>,
+    pub(super) has_aggregate: OnceLock<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -116,37 +116,35 @@ def greenplum_plans(count: int) -> str:
 def greenplum_union(scans: int, segments: int) -> str:
     """A window over the union of many tables, with `allstat`. The first segment is hot."""
 
-    def node(depth: int, title: str, hot: int, others: int, *details: str) -> list[str]:
-        """Each segment takes a millisecond for a thousand rows."""
-        rows = [hot, *(others + at % 7 for at in range(1, segments))]
-        runs = (f"seg{at}_1.2 ms_{n // 1000} ms_{n}" for at, n in enumerate(rows))
+    def node(
+        depth: int, title: str, rows: list[int], ms: list[int], *details: str
+    ) -> list[str]:
+        runs = (f"seg{at}_1.2 ms_{ms[at]} ms_{rows[at]}" for at in range(segments))
         allstat = f"allstat: seg_firststart_total_ntuples/{'/'.join(runs)}//end"
-        figures = f"(actual time=0.1..{hot // 1000}.0 rows={hot} loops=1)"
+        actual = f"(actual time=0.1..{ms[0]}.0 rows={rows[0]} loops=1)"
         indent = " " * (6 * depth - 3)
         return [
-            f"{indent}->  {title}  (cost=0.00..9.00 rows={others} width=34) {figures}",
+            f"{indent}->  {title}  (cost=0.00..9.00 rows={rows[-1]} width=34) {actual}",
             *(f"{indent}      {detail}" for detail in (*details, allstat)),
         ]
 
-    each, even = 10_000, 10_000 * scans
-    hot, cold = even * (segments + 1) // 2, even // 2
-    motion = (
-        f"Redistribute Motion {segments}:{segments}  (slice1; segments: {segments})"
-    )
+    each, each_ms = 10_000, 10
+    read, read_ms = [each * scans] * segments, [each_ms * scans] * segments
+    half = read[0] // 2
+    received = [half * (segments + 1), *[half] * (segments - 1)]
+    done_ms = [read_ms[0] + rows * each_ms // each for rows in received]
+    motion = f"Motion {segments}:{segments}  (slice1; segments: {segments})"
+    actual = f"(actual time=0.1..{done_ms[0]}.0 rows={sum(read)} loops=1)"
     lines = [
-        (
-            f" Gather Motion {segments}:1  (slice2; segments: {segments})"
-            f"  (actual time=0.1..{hot // 1000}.0 rows={even * segments} loops=1)"
-        ),
-        *node(1, "WindowAgg", hot, cold, "Partition By: k", "Order By: t"),
-        *node(2, "Sort", hot, cold, "Sort Key: k, t"),
-        *node(3, motion, hot, cold, "Hash Key: k")[:-1],
-        *node(3, motion, cold, cold)[-1:],
-        *node(4, "Append", even, even),
+        f" Gather Motion {segments}:1  (slice2; segments: {segments}) {actual}",
+        *node(1, "WindowAgg", received, done_ms, "Partition By: k", "Order By: t"),
+        *node(2, "Sort", received, done_ms, "Sort Key: k, t"),
+        *node(3, f"Redistribute {motion}", received, read_ms, "Hash Key: k"),
+        *node(4, "Append", read, read_ms),
     ]
     for at in range(scans):
-        lines += node(5, f"Seq Scan on x{at}", each, each)
-    return "\n".join([*lines, f" Execution time: {hot // 1000 + 5}.0 ms\n"])
+        lines += node(5, f"Seq Scan on x{at}", [each] * segments, [each_ms] * segments)
+    return "\n".join([*lines, f" Execution time: {done_ms[0] + 5}.0 ms\n"])
 
 
 ONCE = re.compile(rb'\{"Event":"SparkListener(LogStart|Application|Executor[AR])')

@@ -1,5 +1,8 @@
 //! The numbers on a plan's lines.
 
+use memchr::memmem;
+
+use super::line::cut;
 use super::plan::{Actual, SegmentRun, SliceMemory};
 
 /// No count or time has this many digits; products of two such numbers stay finite.
@@ -10,11 +13,17 @@ pub struct Figures(String);
 
 impl Figures {
     pub fn of(text: &str) -> Self {
-        Self(text.split_whitespace().collect())
+        let mut kept = String::with_capacity(text.len());
+        if text.is_ascii() {
+            kept.extend(text.split_ascii_whitespace());
+        } else {
+            kept.extend(text.split_whitespace());
+        }
+        Self(kept)
     }
 
     pub fn has(&self, words: &str) -> bool {
-        self.0.contains(words)
+        cut(&self.0, words).is_some()
     }
 
     pub fn after(&self, words: &str) -> Option<f64> {
@@ -26,14 +35,14 @@ impl Figures {
     }
 
     pub fn before(&self, words: &str) -> Option<f64> {
-        let head = &self.0[..self.0.find(words)?];
+        let (head, _) = cut(&self.0, words)?;
         let digits = &head[head.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').len()..];
         Some(leading_number(digits.trim_start_matches('.'))?.0)
     }
 
     /// What follows `opening` up to its closing bracket, which a line that was cut off lacks.
     fn bracket(&self, opening: &str) -> Option<&str> {
-        Some(self.0.split_once(opening)?.1.split_once(')')?.0)
+        Some(cut(&self.0, opening)?.1.split_once(')')?.0)
     }
 
     /// The total cost and the rows of `(cost=0.00..9.50 rows=375 width=34)`.
@@ -89,9 +98,12 @@ impl Figures {
     /// `seg_firststart_total_ntuples/seg0_1.1 ms_66 ms_247/…//end`, in segment order.
     pub fn runs(&self) -> Option<Vec<SegmentRun>> {
         let run = |entry: &str| {
-            let mut numbers =
-                entry.strip_prefix("seg")?.split('_').map(|field| Some(leading_number(field)?.0));
-            let mut next = || numbers.next().flatten();
+            let mut rest = Some(entry.strip_prefix("seg")?);
+            let mut next = || {
+                let (number, after) = leading_number(rest?)?;
+                rest = after.bytes().position(|byte| byte == b'_').map(|at| &after[at + 1..]);
+                Some(number)
+            };
             let segment = next().filter(|&segment| segment >= 0.0)? as u32;
             Some(SegmentRun {
                 segment,
@@ -100,7 +112,12 @@ impl Figures {
                 rows: next()?.abs(),
             })
         };
-        Some(self.0.split_once("//end")?.0.split('/').filter_map(run).collect())
+        Some(
+            self.0[..memmem::find(self.0.as_bytes(), b"//end")?]
+                .split('/')
+                .filter_map(run)
+                .collect(),
+        )
     }
 
     /// `(slice2) Executor memory: 50K bytes avg x 8 workers, 309K bytes max (seg0). …`
@@ -126,7 +143,7 @@ impl Figures {
 }
 
 fn number_after(text: &str, words: &str) -> Option<f64> {
-    Some(leading_number(text.split_once(words)?.1)?.0)
+    Some(leading_number(cut(text, words)?.1)?.0)
 }
 
 /// A decimal number and what follows it. Of `1..2` it takes the 1.

@@ -53,8 +53,6 @@ impl<'a> Line<'a> {
             return if node.is_empty() || capital(node) { Kind::Child(node) } else { Kind::Other };
         }
         if let Some(rest) = text.trim_start_matches('*').trim_start().strip_prefix('(') {
-            let after_digits =
-                |text: &'_ str| text.trim_start_matches(|c: char| c.is_ascii_digit()).to_owned();
             return match rest.strip_prefix("slice") {
                 Some(number) if after_digits(number).starts_with(')') => Kind::Slice,
                 None if [" row", " 行"].iter().any(|word| after_digits(rest).starts_with(word)) => {
@@ -80,15 +78,27 @@ impl<'a> Line<'a> {
     }
 }
 
+fn after_digits(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_ascii_digit())
+}
+
 /// Whether the text has something that only a node's line has.
 pub fn has_figures(text: &str) -> bool {
     let counts_senders = |(_, rest): (&str, &str)| {
         let rest = rest.trim_start();
-        let after_count = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        let after_count = after_digits(rest);
         after_count.len() < rest.len() && after_count.starts_with(':')
     };
     ["(cost=", "(actual", "(never executed)", "(slice0;"].iter().any(|mark| text.contains(mark))
-        || text.split_once("Motion").is_some_and(counts_senders)
+        || cut(text, "Motion").is_some_and(counts_senders)
+}
+
+/// As `split_once`, which takes longer to prepare its search than a plan's line takes to scan.
+pub fn cut<'a>(text: &'a str, words: &str) -> Option<(&'a str, &'a str)> {
+    let Some(first) = words.bytes().next() else { return Some(("", text)) };
+    let at = memchr::memchr_iter(first, text.as_bytes())
+        .find(|&at| text.as_bytes()[at..].starts_with(words.as_bytes()))?;
+    Some((&text[..at], &text[at + words.len()..]))
 }
 
 /// Without a table's borders, psql's line-break marks, a line number or a reply's `>`.
@@ -98,7 +108,7 @@ pub fn inside_frame(raw: &str) -> &str {
         inner = rest;
     }
     let text = inner.trim_start();
-    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let after_number = after_digits(text);
     if after_number.len() < text.len() {
         inner = after_number.strip_prefix(['.', ':', ')', ',', ';']).unwrap_or(after_number);
     }

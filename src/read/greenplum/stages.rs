@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::line::cut;
 use super::operators::Operators;
 use super::plan::{FEW_ROWS, Generation, Node, Plan};
 use super::role::{Motion, Role};
@@ -157,12 +158,7 @@ fn partitioned_table(node: &Node) -> Option<&str> {
 /// The table itself, where the node scans one of its partitions.
 fn scanned_table(node: &Node) -> Option<&str> {
     let table = node.table.as_deref().filter(|_| node.role == Role::Scan)?;
-    Some(
-        table
-            .split_once("_1_prt_")
-            .filter(|_| !table.contains('"'))
-            .map_or(table, |(parent, _)| parent),
-    )
+    Some(cut(table, "_1_prt_").filter(|_| !table.contains('"')).map_or(table, |(parent, _)| parent))
 }
 
 /// `allstat` leaves out the segments that never started a node.

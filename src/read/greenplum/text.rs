@@ -1,7 +1,7 @@
 //! The text format: lines → plans.
 
 use super::figures::Figures;
-use super::line::{Kind, Line, has_figures};
+use super::line::{Kind, Line, cut, has_figures};
 use super::plan::{Generation, Node, Plan, Subplan};
 use super::role::Role;
 use super::wrap::Joined;
@@ -199,7 +199,7 @@ fn node(text: &str) -> Node {
         _ => words.iter().position(ends_name).unwrap_or(words.len()),
     };
     let mut node = Node::named(words[..length].join(" "));
-    node.table = title.split_once(" on ").and_then(|(_, target)| expression::first_name(target));
+    node.table = cut(title, " on ").and_then(|(_, target)| expression::first_name(target));
     let figures = Figures::of(rest);
     (node.cost, node.estimated_rows) = figures.estimate().unzip();
     node.actual = figures.actual();

@@ -18,7 +18,8 @@ pub fn unprefixed(line: &str) -> &str {
 
 /// Whether the text has `R2_1_job0:1/1046/1047[99%]`.
 pub fn is_progress(text: &str) -> bool {
-    text.split("_job").skip(1).any(|rest| {
+    memchr::memmem::find_iter(text.as_bytes(), "_job").any(|at| {
+        let rest = &text[at + "_job".len()..];
         let counts =
             rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '_').strip_prefix(':');
         let after =

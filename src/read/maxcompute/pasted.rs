@@ -53,6 +53,7 @@ fn is_stage(text: &str) -> bool {
 pub fn sheets(text: &str) -> Result<Vec<Sheet<'_>>, ReadError> {
     let mut rows: Vec<Row> = Vec::new();
     let (mut fuxi_job, mut open, mut before) = ("", false, "");
+    let mut calendar = None;
     for (line, content) in grid::numbered_lines(text) {
         fuxi_job = content.trim().strip_prefix("Job:").map_or(fuxi_job, str::trim);
         for text in pieces(content) {
@@ -75,7 +76,7 @@ pub fn sheets(text: &str) -> Result<Vec<Sheet<'_>>, ReadError> {
                 }
             } else if let Some(row) = rows.last_mut().filter(|_| open)
                 && let Some(slot) =
-                    slot(row, text).filter(|&slot| row.get(slot as usize).is_empty())
+                    slot(row, text, &mut calendar).filter(|&slot| row.get(slot as usize).is_empty())
             {
                 row.cells[slot as usize] = Cell::plain(text);
             }
@@ -143,14 +144,20 @@ fn phrases(line: &str) -> impl Iterator<Item = &str> {
     spans.into_iter().map(|span| &line[span])
 }
 
-fn slot(row: &Row, text: &str) -> Option<Slot> {
+/// `calendar` is that of the last date, which the next one most likely shares.
+fn slot(row: &Row, text: &str, calendar: &mut Option<Calendar>) -> Option<Slot> {
     let has = |slot: Slot| !row.get(slot as usize).is_empty();
     let is_pair =
         |parse: fn(&str) -> Option<u64>| text.split('/').all(|part| parse(part.trim()).is_some());
     let slashes = text.matches('/').count();
-    Some(if Status::of(text).is_some() {
+    let mut is_date = || {
+        calendar.is_some_and(|last| last.seconds(text).is_some())
+            || Calendar::reading(text).next().map(|found| *calendar = Some(found)).is_some()
+    };
+    let is_figure = text.starts_with(|c: char| c.is_ascii_digit());
+    Some(if !is_figure && Status::of(text).is_some() {
         Slot::Status
-    } else if text.contains(':') && text.len() > 12 && Calendar::reading(text).next().is_some() {
+    } else if text.contains(':') && text.len() > 12 && is_date() {
         if has(Slot::Start) { Slot::End } else { Slot::Start }
     } else if slashes > 0 && is_stage(row.get(Slot::Name as usize)) && !has(Slot::Tally) {
         Slot::Tally

@@ -18,6 +18,8 @@ enum Unit {
 }
 
 pub const TEXT: Limit = Limit::bytes("the size of an export that is not an event log", 256 * MIB);
+/// Reading one takes little more memory than its text.
+pub const DETAIL: Limit = Limit::bytes("the size of a MaxCompute detail", 1024 * MIB);
 pub const LINE: Limit = Limit::bytes("the length of a line", 128 * MIB);
 pub const PLAN_MEMORY: Limit = Limit::bytes("the size of the log's plans", 512 * MIB);
 pub const PLAN_DEPTH: Limit = Limit::count("the depth of a plan", 5_000);
@@ -31,8 +33,9 @@ pub const TASK_ROWS: Limit = Limit::count("the number of rows in a table of task
 pub const TABLE_STAGES: Limit =
     Limit::count("the number of stages or headers in a table", 1_000_000);
 pub const TABLE_ROWS: Limit = Limit::count("the number of rows in a table", 2_000_000);
+pub const WORKERS: Limit = Limit::count("the number of workers in a MaxCompute export", 5_000_000);
 pub const JSON_VALUES: Limit =
-    Limit::count("the number of workers and other values in a MaxCompute export", 2_000_000);
+    Limit::count("the number of values other than workers in a MaxCompute export", 2_000_000);
 /// The largest real statements have a few hundred.
 pub const QUERY_STAGES: Limit = Limit::count("the number of stages in one query", 5_000);
 pub const STAGE_EDGES: Limit = Limit::count("the number of edges between stages", 500_000);

@@ -24,10 +24,12 @@ pub use table::parse_keys;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 
 use self::reader::{Reader, Streaming};
 use crate::profile::Profile;
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// Every reader, in the order in which they are offered a text. The least particular comes last.
 const READERS: &[&dyn Reader] = &[
@@ -78,10 +80,27 @@ pub fn open(input: impl Read + Send, options: Options) -> Result<Opened, ReadErr
 
 /// Text in `encoding`, or UTF-8, unless a byte order mark says otherwise.
 pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<String, ReadError> {
-    match encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes) {
+    match encoding.unwrap_or(UTF_8).decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, used, true) => Err(Fault::Encoding(used.name()).into()),
     }
+}
+
+/// As [`decode`], but plain UTF-8 stays where it is.
+fn into_text(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> Result<String, ReadError> {
+    if encoding.is_some_and(|it| it != UTF_8) {
+        return decode(&bytes, encoding);
+    }
+    let mut text = String::from_utf8(bytes).or_else(|error| decode(error.as_bytes(), None))?;
+    if text.starts_with(BYTE_ORDER_MARK) {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// How long the text that begins with `head` may be.
+fn text_limit(head: &str) -> limits::Limit {
+    if maxcompute::is_json(head) { limits::DETAIL } else { limits::TEXT }
 }
 
 /// Reads an export of any engine.

@@ -1,5 +1,6 @@
 //! Reports that were saved as JSON.
 
+use memchr::memmem;
 use serde_json::Value;
 
 use super::clean::clean_json;
@@ -33,7 +34,8 @@ impl SavedError {
 }
 
 fn is_ours(text: &str) -> bool {
-    text.trim_start().starts_with('{') && text.contains("\"schema_version\"")
+    text.trim_start().starts_with('{')
+        && memmem::find(text.as_bytes(), b"\"schema_version\"").is_some()
 }
 
 /// Only the output of `scan` has this key. Within a string its quotes would be escaped.

@@ -418,3 +418,50 @@ fn the_workers_that_maxc_lists_are_grouped_into_stages() {
     );
     assert_eq!(profile.queries[0].wall_s, Some(90.0));
 }
+
+/// A stage of so many workers, each of which read as many rows as its number. The first ran twice.
+fn long_detail(count: u64) -> String {
+    let worker = |(at, attempt): (u64, u8)| {
+        let counters = json!({"InputCounters": {"StreamLineRead1": {"records": at}}});
+        json!({"id": format!("Odps/{JOB}/R2_1#{at}_{attempt}"), "status": "Terminated",
+               "startTime": 100, "endTime": 110, "gblCounter": counters.to_string()})
+    };
+    let attempts = (1..=count).map(|at| (at, 0)).chain([(1, 1)]);
+    let instances: Vec<Value> = attempts.map(worker).collect();
+    json!({"mapReduce": {"jobs": [{"tasks": [{"name": "R2_1", "instances": instances}]}]}})
+        .to_string()
+}
+
+#[test]
+fn a_long_list_keeps_every_worker_and_sums_each_partition_once() {
+    for count in [510, 511, 512, 1023, 6000] {
+        let profile = read(&long_detail(count));
+        let reducer = stage(&profile, "R2_1");
+        assert_eq!(reducer.tasks.len() as u64, count + 1);
+        assert!(reducer.tasks.iter().all(|task| task.rows.get() == Some(task.partition.into())));
+        let rows = reducer.summary.rows;
+        assert_eq!(rows.total, Some((count * (count + 1) / 2) as f64));
+        assert_eq!((rows.min, rows.max_at), (Some(1.0), Some(count as u32)));
+    }
+}
+
+#[test]
+fn a_fault_deep_in_a_long_list_is_reported() {
+    let detail = long_detail(3000);
+    assert!(matches!(parse(&detail[..detail.len() / 2]).unwrap_err().fault, Fault::CutOff(_)));
+    let message = parse(&detail.replace("}]", "},7]")).unwrap_err().to_string();
+    assert!(message.contains("is not an object with an id"), "{message}");
+}
+
+#[test]
+fn a_stage_that_is_named_after_its_workers_has_them_all() {
+    let worker = |id: &str, rows: u64| {
+        json!({"WorkerID": id, "Status": "Terminated", "StartTime": 100, "EndTime": 110,
+               "GblCounter": {"InputCounters": {"TableScan1": {"records": rows}}}})
+    };
+    let workers = json!([worker("M1#0_0", 5), worker("Odps/job/M1#1_0", 9), worker("", 2)]);
+    let profile = read(&format!(r#"{{"Stages": [{{"Workers": {workers}, "StageId": "M1"}}]}}"#));
+    let scan = stage(&profile, "M1");
+    let rows = scan.summary.rows;
+    assert_eq!((scan.tasks.len(), rows.min, rows.total), (3, Some(2.0), Some(16.0)));
+}

@@ -29,7 +29,7 @@ use zip::result::ZipError;
 use self::layers::{Peeked, Stream};
 use self::members::Choice;
 use self::meter::Meter;
-use super::limits::{LAYERS, TEXT};
+use super::limits::LAYERS;
 use super::reader::Log;
 use super::{Fault, Opened, Options, ReadError, streaming_readers};
 
@@ -150,12 +150,13 @@ fn open_stream<'a>(
         return finish(log, meter);
     }
     let mut bytes = Vec::new();
-    input.into_stream().take(TEXT.max + 1).read_to_end(&mut bytes)?;
-    TEXT.check(bytes.len())?;
+    let limit = super::text_limit(&head);
+    input.into_stream().take(limit.max + 1).read_to_end(&mut bytes)?;
+    limit.check(bytes.len())?;
     if meter.cut_off() {
         return Err(Fault::CutOff("inside its compressed data".into()).into());
     }
-    super::decode(&bytes, encoding).map(Opened::Text)
+    super::into_text(bytes, encoding).map(Opened::Text)
 }
 
 fn read_part<'a>(

@@ -4,8 +4,7 @@ use memchr::memmem;
 use serde_json::error::Category;
 
 use super::facts::Statement;
-use super::tree::{TOO_MANY_VALUES, is_key};
-use super::worker::Json;
+use super::tree::{Json, TOO_MANY_VALUES, TOO_MANY_WORKERS, is_key};
 use super::{detail, json_summary, model, submitted, summary};
 use crate::profile::{ExportKind, Profile};
 use crate::read::{Fault, ReadError, limits};
@@ -26,17 +25,26 @@ const MARKERS: [&str; 10] = [
 const SUMMARY_KEYS: [&str; 3] = ["jsonsummary", "summary", "summarytext"];
 /// Room for a prompt and HTTP response headers.
 const START_WITHIN_LINES: usize = 100;
+/// An export names its kind this near its start, unless something long wraps it.
+const MARKED_WITHIN: usize = 16 << 10;
 
 pub fn read(text: &str) -> Option<Result<Profile, ReadError>> {
-    let start = start(text)?;
-    let body = &text[start..];
-    let marked = |marker: &&str| {
+    let (before, body) = text.split_at(start(text)?);
+    let head = &body[..body.floor_char_boundary(MARKED_WITHIN)];
+    (is_marked(head) || is_marked(body)).then(|| profile(body, before.matches('\n').count()))
+}
+
+/// Whether the text, or the start of one, is MaxCompute's JSON.
+pub fn is_in(text: &str) -> bool {
+    start(text).is_some_and(|start| is_marked(&text[start..]))
+}
+
+fn is_marked(json: &str) -> bool {
+    MARKERS.iter().any(|marker| {
         let after =
-            |at: usize| body[at + marker.len()..].trim_start_matches(['\\', '"', '\'', ' ']);
-        memmem::find_iter(body.as_bytes(), marker).any(|at| after(at).starts_with(':'))
-    };
-    let lines_before = text[..start].matches('\n').count();
-    MARKERS.iter().any(marked).then(|| profile(body, lines_before))
+            |at: usize| json[at + marker.len()..].trim_start_matches(['\\', '"', '\'', ' ']);
+        memmem::find_iter(json.as_bytes(), marker).any(|at| after(at).starts_with(':'))
+    })
 }
 
 /// Where the first line that opens a JSON document begins.
@@ -82,6 +90,9 @@ fn fault(error: &serde_json::Error, body: &str, lines_before: usize) -> ReadErro
         Category::Data if error.to_string().starts_with(TOO_MANY_VALUES) => {
             limits::JSON_VALUES.fault()
         }
+        Category::Data if error.to_string().starts_with(TOO_MANY_WORKERS) => {
+            limits::WORKERS.fault()
+        }
         // The library's message would quote the value.
         Category::Data => Fault::Malformed(format!(
             "the worker at column {column} is not an object with an id, times and counters"
@@ -117,11 +128,10 @@ fn statement(json: &Json) -> Statement {
     statement.fill_from(json_summary::statement(json));
     for key in SUMMARY_KEYS {
         let mut accounts = Vec::new();
-        match json.get(key) {
-            Json::Text(text) => {
-                accounts = summary::statements(text, &mut Vec::new()).unwrap_or_default()
-            }
-            nested => collect(nested, &mut accounts),
+        let account = json.get(key);
+        match account.text() {
+            Some(text) => accounts = summary::statements(text, &mut Vec::new()).unwrap_or_default(),
+            None => collect(account, &mut accounts),
         }
         if let Some(account) = accounts.into_iter().next() {
             statement.fill_from(account);

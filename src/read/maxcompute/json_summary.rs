@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::dataflow;
 use super::facts::{self, Port, StageFacts, Statement};
 use super::names;
-use super::worker::Json;
+use super::tree::Json;
 use crate::profile::Spread;
 use crate::read::limits;
 
@@ -54,7 +54,7 @@ fn stage(name: &str, fuxi_job: &str, json: &Json) -> StageFacts {
                     .entries()
                     .iter()
                     .find(|entry| entry.0 == *name)
-                    .map_or(&Json::Null, |entry| &entry.1)
+                    .map_or(Json::NULL, |entry| &entry.1)
             };
             Port {
                 name: name.clone(),
@@ -99,7 +99,7 @@ fn stage(name: &str, fuxi_job: &str, json: &Json) -> StageFacts {
             "outputbytesstats",
         ]),
         steps,
-        dumped: dumps.any(|(_, triple)| spread(&Json::Null, triple).max > Some(0.0)),
+        dumped: dumps.any(|(_, triple)| spread(Json::NULL, triple).max > Some(0.0)),
         ..StageFacts::named(name, fuxi_job)
     }
 }

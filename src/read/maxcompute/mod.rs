@@ -3,6 +3,7 @@
 //! Each layout fills the [`facts`] that it has, and [`model`] turns those into a profile.
 
 mod console;
+mod crew;
 mod dataflow;
 mod detail;
 mod explain;
@@ -16,11 +17,14 @@ mod logview;
 mod model;
 mod names;
 mod pasted;
+mod roster;
+mod scalar;
 mod submitted;
 mod summary;
 mod tree;
 mod worker;
 
+pub use json::is_in as is_json;
 pub use link::Link;
 
 use super::reader::Reader;

@@ -94,7 +94,7 @@ pub fn profile(
 fn model_stages(statement: &mut Statement, graph: &Graph, now_s: Option<f64>) -> Vec<Stage> {
     let facts = &statement.stages;
     let parents = &graph.parents;
-    let ends = ends(statement, parents);
+    let ends = ends(statement, parents, now_s.is_some());
     let mut namesakes: FxHashMap<&str, usize> = FxHashMap::default();
     let mut stages: Vec<Stage> = Vec::with_capacity(facts.len());
     for (index, (stage, tables)) in facts.iter().zip(tables(statement)).enumerate() {
@@ -151,7 +151,7 @@ fn model_stages(statement: &mut Statement, graph: &Graph, now_s: Option<f64>) ->
 
 /// A Summary's `run time` is the stage's end where it counts from the job's start, which shows in
 /// its leaving room for the upstream stages and the slowest worker.
-fn ends(statement: &Statement, parents: &[Vec<StageIndex>]) -> Vec<Option<f64>> {
+fn ends(statement: &Statement, parents: &[Vec<StageIndex>], has_clock: bool) -> Vec<Option<f64>> {
     let stages = &statement.stages;
     let leaves_room = |(stage, parents): (&StageFacts, &Vec<StageIndex>)| {
         // Each figure is rounded to a second.
@@ -159,7 +159,7 @@ fn ends(statement: &Statement, parents: &[Vec<StageIndex>]) -> Vec<Option<f64>> 
             stage.run_time_s.unwrap_or(0.0) - stage.worker_time_s.max.unwrap_or(0.0) + 2.0;
         parents.iter().all(|parent| stages[parent.0].run_time_s.unwrap_or(0.0) <= began_s)
     };
-    let usable = period(stages).is_none() && stages.iter().zip(parents).all(leaves_room);
+    let usable = !has_clock && stages.iter().zip(parents).all(leaves_room);
     let (mut ends, mut offset_s) = (Vec::new(), 0.0);
     for (index, job) in stages.chunk_by(|a, b| a.fuxi_job == b.fuxi_job).enumerate() {
         ends.extend(job.iter().map(|stage| Some(offset_s + stage.run_time_s.filter(|_| usable)?)));

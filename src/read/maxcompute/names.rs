@@ -46,14 +46,18 @@ pub struct WorkerId<'a> {
 
 impl<'a> WorkerId<'a> {
     pub fn parse(id: &'a str) -> Option<Self> {
-        let (path, numbers) = id.trim().rsplit_once('#')?;
-        let (index, attempt) = numbers.split_once('_')?;
-        let mut path = path.rsplit('/');
+        // The parts are a few bytes long, for which a plain loop is quicker than a `str` search.
+        let cut_last = |text: &'a str, separator: u8| {
+            let at = text.bytes().rposition(|byte| byte == separator)?;
+            Some((&text[..at], &text[at + 1..]))
+        };
+        let (path, numbers) = cut_last(id.trim(), b'#')?;
+        let (index, attempt) = cut_last(numbers, b'_')?;
+        let (folders, stage) = cut_last(path, b'/').unwrap_or(("", path));
+        (!stage.is_empty() && !stage.contains(char::is_whitespace)).then_some(())?;
         Some(Self {
-            stage: path
-                .next()
-                .filter(|stage| !stage.is_empty() && !stage.contains(char::is_whitespace))?,
-            fuxi_job: path.next().unwrap_or(""),
+            fuxi_job: cut_last(folders, b'/').map_or(folders, |(_, job)| job),
+            stage,
             index: index.parse().ok()?,
             attempt: attempt.parse().ok()?,
         })

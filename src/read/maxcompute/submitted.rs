@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::facts::Statement;
 use super::names;
-use super::worker::Json;
+use super::tree::Json;
 
 /// Adds what `task` says to the statements that were found inside it, if it is such a record.
 pub fn describe(task: &Json, statements: &mut [Statement]) {

@@ -1,38 +1,35 @@
-//! A JSON document as a tree, except for its lists of workers, which are nearly all of a large
-//! export and go straight into typed records. Strings that hold JSON are opened on the way.
+//! A JSON document as a tree, except for its lists of workers, each of which becomes a [`Roster`].
+//! Strings that hold JSON are opened on the way.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::marker::PhantomData;
 
-use serde::de::{
-    self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess,
-    Visitor,
-};
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::read::cells::{self, Mark};
-use crate::read::limits;
+use super::roster::Roster;
+use super::scalar::Scalar;
+use crate::read::limits::{self, Limit};
 
 /// A saved page holds the detail as a string, which holds the summary as a string.
 const MAX_STRING_NESTING: u8 = 4;
 pub const TOO_MANY_VALUES: &str = "too many values";
+pub const TOO_MANY_WORKERS: &str = "too many workers";
 
-#[derive(Default)]
-pub enum Tree<Worker> {
-    #[default]
-    Null,
-    Number(f64),
-    Text(String),
+pub enum Json {
+    Scalar(Scalar<'static>),
     List(Vec<Self>),
     Map(Vec<(String, Self)>),
-    Workers(Vec<Worker>),
+    /// In a cell, so that its tasks can be moved out and need not be copied.
+    Workers(Box<RefCell<Roster>>),
 }
 
-impl<Worker> Tree<Worker> {
+impl Json {
+    pub const NULL: &'static Self = &Self::Scalar(Scalar::Null);
+
     /// The value under a key that folds to `name`, so that both dialects' spellings match.
     pub fn get(&self, name: &str) -> &Self {
         let entry = self.entries().iter().find(|(key, _)| is_key(key, name));
-        entry.map_or(&Self::Null, |(_, value)| value)
+        entry.map_or(Self::NULL, |(_, value)| value)
     }
 
     pub fn entries(&self) -> &[(String, Self)] {
@@ -43,28 +40,24 @@ impl<Worker> Tree<Worker> {
         if let Self::List(items) = self { items } else { &[] }
     }
 
-    pub fn workers(&self) -> &[Worker] {
-        if let Self::Workers(workers) = self { workers } else { &[] }
+    pub fn workers(&self) -> Option<&RefCell<Roster>> {
+        if let Self::Workers(workers) = self { Some(workers) } else { None }
+    }
+
+    fn scalar(&self) -> Option<&Scalar<'_>> {
+        if let Self::Scalar(scalar) = self { Some(scalar) } else { None }
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        self.scalar()?.text()
     }
 
-    /// A figure, also where it is written as a string. Negative ones mean "unknown".
     pub fn number(&self) -> Option<f64> {
-        match self {
-            Self::Number(number) => Some(*number).filter(|n| (0.0..cells::LARGEST).contains(n)),
-            Self::Text(text) => Mark::Point.number(text.trim()),
-            _ => None,
-        }
+        self.scalar()?.number()
     }
 
-    /// Seconds since 1970. The service writes 0 for what has not happened yet.
     pub fn time(&self) -> Option<f64> {
-        let dated =
-            || self.text().and_then(|text| cells::Calendar::reading(text).next()?.seconds(text));
-        self.number().map(cells::epoch_seconds).or_else(dated).filter(|&time| time > 0.0)
+        self.scalar()?.time()
     }
 
     /// Calls `visit` with every key below this value and the value under it. List items have no key.
@@ -81,114 +74,125 @@ pub fn is_key(key: &str, name: &str) -> bool {
     key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).eq(name.bytes())
 }
 
-impl<'de, Worker: DeserializeOwned> Deserialize<'de> for Tree<Worker> {
+impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let values = &Cell::new(0);
-        Position { values, strings_opened: 0, among_stages: false, lists_workers: false }
-            .seed()
+        let (values, workers) = (&Cell::new(0), &Cell::new(0));
+        Position { values, workers, strings_opened: 0, among_stages: false, holds: Holds::Values }
             .deserialize(deserializer)
     }
 }
 
-/// Where in the document a value stands.
+/// Where in the document a value stands. It reads that value.
 #[derive(Clone, Copy)]
 struct Position<'a> {
-    /// How many the document has had so far.
+    /// How many of each the document has had so far.
     values: &'a Cell<usize>,
+    workers: &'a Cell<usize>,
     strings_opened: u8,
     /// Elsewhere `instances` may be whole jobs.
     among_stages: bool,
-    lists_workers: bool,
+    holds: Holds,
 }
 
-/// Reads the value at a position.
-struct Seed<'a, Worker>(Position<'a>, PhantomData<Worker>);
+/// What a list at some position holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    Values,
+    OneStagesWorkers,
+    AnyWorkers,
+}
 
-impl<'a> Position<'a> {
-    fn seed<Worker>(self) -> Seed<'a, Worker> {
-        Seed(self, PhantomData)
-    }
-
-    fn count<E: de::Error>(self) -> Result<(), E> {
-        self.values.set(self.values.get() + 1);
-        if limits::JSON_VALUES.allows(self.values.get()) {
-            Ok(())
-        } else {
-            Err(E::custom(TOO_MANY_VALUES))
-        }
+impl Position<'_> {
+    fn count_values<E: de::Error>(self, more: usize) -> Result<(), E> {
+        count(self.values, more, limits::JSON_VALUES, TOO_MANY_VALUES)
     }
 }
 
-impl<'de, Worker: DeserializeOwned> DeserializeSeed<'de> for Seed<'_, Worker> {
-    type Value = Tree<Worker>;
+fn count<E: de::Error>(
+    seen: &Cell<usize>,
+    more: usize,
+    limit: Limit,
+    fault: &str,
+) -> Result<(), E> {
+    seen.set(seen.get() + more);
+    if limit.allows(seen.get()) { Ok(()) } else { Err(E::custom(fault)) }
+}
+
+impl<'de> DeserializeSeed<'de> for Position<'_> {
+    type Value = Json;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        self.0.count()?;
+        self.count_values(1)?;
         deserializer.deserialize_any(self)
     }
 }
 
-impl<'de, Worker: DeserializeOwned> Visitor<'de> for Seed<'_, Worker> {
-    type Value = Tree<Worker>;
+impl<'de> Visitor<'de> for Position<'_> {
+    type Value = Json;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("any value")
     }
 
     fn visit_unit<E>(self) -> Result<Self::Value, E> {
-        Ok(Tree::Null)
+        Ok(Json::Scalar(Scalar::Null))
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Self::Value, E> {
-        Ok(Tree::Text(value.to_string()))
+        Ok(Json::Scalar(Scalar::Text(value.to_string().into())))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Self::Value, E> {
-        Ok(Tree::Number(value as f64))
+        Ok(Json::Scalar(Scalar::Number(value as f64)))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Self::Value, E> {
-        Ok(Tree::Number(value as f64))
+        Ok(Json::Scalar(Scalar::Number(value as f64)))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Self::Value, E> {
-        Ok(Tree::Number(value))
+        Ok(Json::Scalar(Scalar::Number(value)))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        if text.trim_start().starts_with('{') && self.0.strings_opened < MAX_STRING_NESTING {
-            let inner = Position { strings_opened: self.0.strings_opened + 1, ..self.0 };
-            if let Ok(json) =
-                inner.seed().deserialize(&mut serde_json::Deserializer::from_str(text))
-            {
+        if text.trim_start().starts_with('{') && self.strings_opened < MAX_STRING_NESTING {
+            let inner = Position { strings_opened: self.strings_opened + 1, ..self };
+            if let Ok(json) = inner.deserialize(&mut serde_json::Deserializer::from_str(text)) {
                 return Ok(json);
             }
         }
-        Ok(Tree::Text(text.to_owned()))
+        Ok(Json::Scalar(Scalar::Text(text.to_owned().into())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-        if self.0.lists_workers {
-            let workers = std::iter::from_fn(|| {
-                self.0.count().and_then(|()| list.next_element()).transpose()
-            });
-            return workers.collect::<Result<_, _>>().map(Tree::Workers);
+        if self.holds != Holds::Values {
+            let roster = Roster::read(self.holds == Holds::OneStagesWorkers, || {
+                let worker = list.next_element()?;
+                let more = usize::from(worker.is_some());
+                count(self.workers, more, limits::WORKERS, TOO_MANY_WORKERS).map(|()| worker)
+            })?;
+            self.count_values(roster.parts)?;
+            return Ok(Json::Workers(Box::new(roster.into())));
         }
-        let items = std::iter::from_fn(|| list.next_element_seed(self.0.seed()).transpose());
-        items.collect::<Result<_, _>>().map(Tree::List)
+        let items = std::iter::from_fn(|| list.next_element_seed(self).transpose());
+        items.collect::<Result<_, _>>().map(Json::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut entries = Vec::new();
+        let (mut entries, mut has_stage_id) = (Vec::new(), false);
         while let Some(key) = map.next_key::<String>()? {
             let is = |names: &[&str]| names.iter().any(|name| is_key(&key, name));
-            let place = Position {
-                among_stages: is(&["tasks", "stages"]),
-                lists_workers: is(&["workers"]) || self.0.among_stages && is(&["instances"]),
-                ..self.0
+            let holds = match () {
+                () if self.among_stages && is(&["instances"]) => Holds::OneStagesWorkers,
+                () if !is(&["workers"]) => Holds::Values,
+                () if has_stage_id => Holds::OneStagesWorkers,
+                () => Holds::AnyWorkers,
             };
-            entries.push((key, map.next_value_seed(place.seed())?));
+            let place = Position { among_stages: is(&["tasks", "stages"]), holds, ..self };
+            let value = map.next_value_seed(place)?;
+            has_stage_id |= is(&["stageid"]) && value.text().is_some();
+            entries.push((key, value));
         }
-        Ok(Tree::Map(entries))
+        Ok(Json::Map(entries))
     }
 }

@@ -7,78 +7,82 @@ use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
-use super::tree::Tree;
+use super::scalar::Scalar;
 use crate::profile::{Task, TaskStatus};
+use crate::read::limits;
 use crate::read::table::attempts::Status;
 
-/// A value of an export.
-pub type Json = Tree<Worker>;
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Worker<'a> {
+    #[serde(alias = "WorkerID")]
+    pub id: Scalar<'a>,
+    #[serde(alias = "Status")]
+    pub status: Scalar<'a>,
+    #[serde(alias = "startTime", alias = "StartTime")]
+    start_time: Scalar<'a>,
+    #[serde(alias = "endTime", alias = "EndTime")]
+    end_time: Scalar<'a>,
+    input_records: Scalar<'a>,
+    input_bytes: Scalar<'a>,
+    output_records: Scalar<'a>,
+    #[serde(rename = "gblCounter", alias = "GblCounter")]
+    counters: Embedded<'a>,
+}
 
-#[derive(Deserialize)]
-#[serde(from = "Written")]
-pub struct Worker {
-    pub id: String,
-    /// `None` until it starts. Its partition and attempt are in the id.
-    pub task: Option<Task>,
-    pub inputs: Vec<Counter>,
-    pub outputs: Vec<Counter>,
+/// Counters as an object, or as a string that holds one. A worker that never ran has neither.
+enum Embedded<'a> {
+    Object(Counters<'a>),
+    /// Opened only when it is asked for, which another core can do.
+    Text(String),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub struct Counters<'a> {
+    #[serde(rename = "InputCounters", deserialize_with = "by_name")]
+    pub inputs: Vec<Counter<'a>>,
+    #[serde(rename = "OutputCounters", deserialize_with = "by_name")]
+    pub outputs: Vec<Counter<'a>>,
 }
 
 /// What a worker read from one input or wrote to one output.
-pub struct Counter {
-    pub name: String,
+pub struct Counter<'a> {
+    name: Scalar<'a>,
     pub rows: Option<f64>,
     pub bytes: Option<f64>,
     pub dumped: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Written {
-    #[serde(alias = "WorkerID")]
-    id: Json,
-    #[serde(alias = "Status")]
-    status: Json,
-    #[serde(alias = "startTime", alias = "StartTime")]
-    start_time: Json,
-    #[serde(alias = "endTime", alias = "EndTime")]
-    end_time: Json,
-    input_records: Json,
-    input_bytes: Json,
-    output_records: Json,
-    #[serde(rename = "gblCounter", alias = "GblCounter", deserialize_with = "embedded")]
-    counters: Counters,
+impl Counter<'_> {
+    pub fn name(&self) -> &str {
+        self.name.text().unwrap_or_default()
+    }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Counters {
-    #[serde(rename = "InputCounters")]
-    inputs: CounterList,
-    #[serde(rename = "OutputCounters")]
-    outputs: CounterList,
-}
+impl Worker<'_> {
+    pub fn with_counters<R>(&self, read: impl FnOnce(&Counters) -> R) -> R {
+        match &self.counters {
+            Embedded::Object(counters) => read(counters),
+            Embedded::Text(text) => read(&serde_json::from_str(text).unwrap_or_default()),
+        }
+    }
 
-#[derive(Default)]
-struct CounterList(Vec<Counter>);
-
-impl From<Written> for Worker {
-    fn from(written: Written) -> Self {
-        let (CounterList(inputs), CounterList(outputs)) =
-            (written.counters.inputs, written.counters.outputs);
+    /// `None` until it starts. Its partition and attempt are in the id.
+    pub fn task(&self, status: Option<Status>, counters: &Counters) -> Option<Task> {
         // The flat counters can be 0 although data flowed.
-        let larger = |flat: &Json, counters: &[Counter], measure: fn(&Counter) -> Option<f64>| {
+        let larger = |flat: &Scalar, counters: &[Counter], measure: fn(&Counter) -> Option<f64>| {
             let sum = counters.iter().filter_map(measure).reduce(|sum, figure| sum + figure);
             sum.into_iter().chain(flat.number()).reduce(f64::max).map(|figure| figure as u64)
         };
-        let (start_s, end_s) = (written.start_time.time(), written.end_time.time());
+        let (start_s, end_s) = (self.start_time.time(), self.end_time.time());
         let by_clock = || match (start_s, end_s) {
             (None, _) => Status::Waiting,
             (_, None) => Status::Started(TaskStatus::Running),
             _ => Status::Started(TaskStatus::Succeeded),
         };
-        let status = written.status.text().and_then(Status::of).unwrap_or_else(by_clock);
-        let task = status.outcome().map(|outcome| Task {
+        let Counters { inputs, outputs } = counters;
+        status.unwrap_or_else(by_clock).outcome().map(|outcome| Task {
             outcome,
             start_s: start_s.into(),
             duration_s: start_s
@@ -86,75 +90,82 @@ impl From<Written> for Worker {
                 .map(|(start, end)| end - start)
                 .filter(|&s| s >= 0.0)
                 .into(),
-            rows: larger(&written.input_records, &inputs, |counter| counter.rows).into(),
-            bytes: larger(&written.input_bytes, &inputs, |counter| counter.bytes).into(),
-            output_rows: larger(&written.output_records, &outputs, |counter| counter.rows).into(),
+            rows: larger(&self.input_records, inputs, |counter| counter.rows).into(),
+            bytes: larger(&self.input_bytes, inputs, |counter| counter.bytes).into(),
+            output_rows: larger(&self.output_records, outputs, |counter| counter.rows).into(),
             ..Task::default()
-        });
-        let id = if let Json::Text(id) = written.id { id } else { String::new() };
-        Self { id, task, inputs, outputs }
+        })
     }
 }
 
-/// Counters as an object, or as a string that holds one. A worker that never ran has neither.
-fn embedded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Counters, D::Error> {
-    struct Embedded;
-
-    impl<'de> Visitor<'de> for Embedded {
-        type Value = Counters;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-            formatter.write_str("counters")
-        }
-
-        fn visit_unit<E>(self) -> Result<Counters, E> {
-            Ok(Counters::default())
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<Counters, E> {
-            Ok(serde_json::from_str(text).unwrap_or_default())
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Counters, A::Error> {
-            Counters::deserialize(MapAccessDeserializer::new(map))
-        }
+impl Default for Embedded<'_> {
+    fn default() -> Self {
+        Self::Object(Counters::default())
     }
-    deserializer.deserialize_any(Embedded)
 }
 
-impl<'de> Deserialize<'de> for CounterList {
+impl<'de: 'a, 'a> Deserialize<'de> for Embedded<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
+        deserializer.deserialize_any(ObjectOrText)
     }
 }
 
-impl<'de> Visitor<'de> for CounterList {
-    type Value = Self;
+struct ObjectOrText;
+
+impl<'de> Visitor<'de> for ObjectOrText {
+    type Value = Embedded<'de>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("counters")
+    }
+
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Embedded::default())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Embedded::Text(text.to_owned()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Counters::deserialize(MapAccessDeserializer::new(map)).map(Embedded::Object)
+    }
+}
+
+fn by_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Counter<'de>>, D::Error> {
+    deserializer.deserialize_any(ByName)
+}
+
+struct ByName;
+
+impl<'de> Visitor<'de> for ByName {
+    type Value = Vec<Counter<'de>>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("counters by name")
     }
 
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
+    fn visit_unit<E>(self) -> Result<Self::Value, E> {
+        Ok(Vec::new())
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Figures {
-            records: Json,
-            bytes: Json,
-            dumps: Json,
+        #[serde(default, bound(deserialize = "'de: 'a"))]
+        struct Figures<'a> {
+            records: Scalar<'a>,
+            bytes: Scalar<'a>,
+            dumps: Scalar<'a>,
         }
+        let mut counters = Vec::new();
         while let Some((name, Figures { records, bytes, dumps })) = map.next_entry()? {
             let dumped = dumps.number() > Some(0.0);
-            // Most stages have one input and one output, and every worker keeps its list.
-            if self.0.is_empty() {
-                self.0.reserve_exact(1);
+            // One past the limit is enough to be refused.
+            if limits::STAGE_PARTS.allows(counters.len()) {
+                let (rows, bytes) = (records.number(), bytes.number());
+                counters.push(Counter { name, rows, bytes, dumped });
             }
-            self.0.push(Counter { name, rows: records.number(), bytes: bytes.number(), dumped });
         }
-        Ok(self)
+        Ok(counters)
     }
 }

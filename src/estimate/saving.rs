@@ -92,11 +92,18 @@ impl Saving {
 
 /// What the remedies for one skewed stage share. It is worked out for the first that asks.
 #[derive(Default)]
-pub struct Groundwork(RefCell<Vec<(f64, Option<[Drained; 3]>)>>);
+pub struct Groundwork(RefCell<Vec<Draining>>);
+
+/// The stage once this share of these partitions' excess is taken out.
+struct Draining {
+    hot: Vec<usize>,
+    moves: f64,
+    drained: Option<[Drained; 3]>,
+}
 
 impl Schedule {
     /// What `effect` saves a query that took `wall_s` and reserves `held_cores` even while idle.
-    /// Calls that share their `groundwork` may differ in `effect` and `skewed.moves` alone.
+    /// Calls that share their `groundwork` may differ in `effect`, `hot` and `moves` alone.
     pub fn saving(
         &self,
         skewed: SkewedStage,
@@ -106,11 +113,17 @@ impl Schedule {
         groundwork: &Groundwork,
     ) -> Option<Saving> {
         let mut known = groundwork.0.borrow_mut();
-        let at = known.iter().position(|&(moves, _)| moves == skewed.moves).unwrap_or_else(|| {
-            known.push((skewed.moves, Drained::three(skewed, self)));
-            known.len() - 1
-        });
-        let drained = known[at].1.as_ref()?;
+        let SkewedStage { hot, moves, .. } = skewed;
+        let at =
+            known.iter().position(|it| it.hot == hot && it.moves == moves).unwrap_or_else(|| {
+                known.push(Draining {
+                    hot: hot.to_vec(),
+                    moves,
+                    drained: Drained::three(skewed, self),
+                });
+                known.len() - 1
+            });
+        let drained = known[at].drained.as_ref()?;
         let task_count: usize = self.steps.iter().map(|step| step.items.len()).sum();
         let trials = match effect {
             Effect::Rehash { salts: Some(_), .. } | Effect::RehashTwice { .. } => {

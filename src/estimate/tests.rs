@@ -266,3 +266,22 @@ fn stages_that_ran_in_turn_stay_in_turn_without_an_edge() {
     let (schedule, works) = schedule(Capacity::OnDemand, 50.0, stages);
     assert_eq!(schedule.sooner_with(StageIndex(0), &works[0], |_, _| 10.0), 30.0);
 }
+
+#[test]
+fn shared_groundwork_tells_one_hot_task_from_two() {
+    let receiver = stage(&[
+        (10.0, 92.0, 900),
+        (10.0, 92.0, 900),
+        (10.0, 12.0, 100),
+        (10.0, 12.0, 100),
+        (10.0, 12.0, 100),
+    ]);
+    let stages = vec![stage(&[(0.0, 10.0, 525); 4]), after_first(Flow::Barrier, receiver)];
+    let (schedule, works) = schedule(Capacity::OnDemand, 102.0, stages);
+    let groundwork = Default::default();
+    let [one, both] = [&[0][..], &[0, 1]].map(|hot| {
+        let skewed = SkewedStage { hot, ..skewed(&works[1]) };
+        schedule.saving(skewed, Effect::Level, 102.0, None, &groundwork).unwrap().wall_s.expected
+    });
+    assert!(one < 0.0 && both > 0.0, "{one} {both}");
+}

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 /// The number of tasks from which threads pay off: analysing them takes about a millisecond.
 const TASKS_WORTH_THREADS: usize = 4000;
 
-/// Maps queries in order, on all cores if they have enough tasks in all to pay for starting threads.
+/// Maps queries or stages in order, on all cores if they have enough tasks in all to pay for starting threads.
 pub fn map<T: Send, R: Send>(
     queries: Vec<T>,
     tasks: usize,
@@ -18,6 +18,31 @@ pub fn map<T: Send, R: Send>(
         queries.into_par_iter().map(work).collect()
     } else {
         queries.into_iter().map(work).collect()
+    }
+}
+
+/// Maps one item for each task, in order, on all cores if there are enough.
+pub fn map_mut<T: Send, R: Send>(
+    items: &mut [T],
+    work: impl Fn(&mut T) -> R + Send + Sync,
+) -> Vec<R> {
+    if items.len() >= 2 * TASKS_WORTH_THREADS {
+        items.par_iter_mut().with_min_len(TASKS_WORTH_THREADS).map(work).collect()
+    } else {
+        items.iter_mut().map(work).collect()
+    }
+}
+
+/// The first result in the order of `items`, which have so many tasks in all.
+pub fn find_map<T: Sync, R: Send>(
+    items: &[T],
+    tasks: usize,
+    work: impl Fn(&T) -> Option<R> + Send + Sync,
+) -> Option<R> {
+    if items.len() > 1 && tasks >= TASKS_WORTH_THREADS {
+        items.par_iter().find_map_first(work)
+    } else {
+        items.iter().find_map(work)
     }
 }
 

@@ -11,9 +11,21 @@ pub const DAY_S: f64 = 86_400.0;
 pub const LARGEST: f64 = 1e19;
 
 /// Whether the cell says that there is no value.
+#[inline]
 pub fn is_blank(text: &str) -> bool {
     let words = ["", "-", "--", "–", "—", "null", "\\n", "n/a", "#n/a", "na", "nan", "nat", "none"];
-    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+    !begins_with_digit(text) && words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+#[inline]
+pub fn begins_with_digit(text: &str) -> bool {
+    text.as_bytes().first().is_some_and(u8::is_ascii_digit)
+}
+
+/// Whether the cell has a point or a comma.
+#[inline]
+pub fn is_punctuated(text: &str) -> bool {
+    text.bytes().any(|byte| matches!(byte, b'.' | b','))
 }
 
 /// The letters and digits in lower case, so that `Start Time` and `start_time` are one name.
@@ -28,9 +40,8 @@ pub fn narrow(c: char) -> char {
 
 /// Whether the cell labels a row that sums up the others.
 pub fn says_total(text: &str) -> bool {
-    ["total", "totals", "grand total", "合计", "总计"]
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(text))
+    let words = ["total", "totals", "grand total", "合计", "总计"];
+    !begins_with_digit(text) && words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// The items of a list, without cutting inside brackets or quotes.
@@ -56,7 +67,7 @@ impl Mark {
     /// The mark that this number cannot do without: none for `12` or `1,234`.
     pub fn shown_by(text: &str) -> Option<Self> {
         let (figure, _) = split_unit(text);
-        if !figure.contains(['.', ',']) {
+        if !is_punctuated(figure) || could_be_either(figure) {
             return None;
         }
         match (Self::Point.number(figure), Self::Comma.number(figure)) {
@@ -70,7 +81,8 @@ impl Mark {
     pub fn number(self, text: &str) -> Option<f64> {
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let separates = |c: char| c == other || c.is_whitespace() || "'’_".contains(c);
-        let plain = if self == Self::Point { text.parse().ok() } else { None };
+        let is_plain = self == Self::Point || text.bytes().all(|byte| byte.is_ascii_digit());
+        let plain = if is_plain { text.parse().ok() } else { None };
         let value: f64 = plain.or_else(|| {
             let text: String = text.chars().map(narrow).collect();
             let (whole, fraction) = text.split_once(mark).unwrap_or((&text, "0"));
@@ -85,6 +97,16 @@ impl Mark {
                 .filter(|_| whole.starts_with(|c: char| c.is_ascii_digit()))
         })?;
         (0.0..LARGEST).contains(&value).then_some(value.abs())
+    }
+}
+
+/// Whether the figure is written like `12.345`, as every one in a column may be.
+fn could_be_either(figure: &str) -> bool {
+    match figure.as_bytes() {
+        [b'1'..=b'9', lead @ .., b'.' | b',', a, b, c] => {
+            lead.len() < 3 && lead.iter().chain([a, b, c]).all(u8::is_ascii_digit)
+        }
+        _ => false,
     }
 }
 
@@ -148,7 +170,8 @@ pub fn byte_unit(unit: &str) -> Option<f64> {
 
 fn whole(figure: &str, scale: f64, mark: Option<Mark>) -> Option<u64> {
     // Single things have no fractions, so `1.234` of them is over a thousand.
-    let either = if scale == 1.0 && figure.contains('.') { Mark::Comma } else { Mark::Point };
+    let either =
+        if scale == 1.0 && figure.as_bytes().contains(&b'.') { Mark::Comma } else { Mark::Point };
     let value = Mark::shown_by(figure).or(mark).unwrap_or(either).number(figure)? * scale;
     (value < LARGEST).then_some(value.round() as u64)
 }

@@ -20,19 +20,6 @@ const MOST_TITLES: usize = 30;
 /// A longer title is stray text, which a report should not repeat.
 const LONGEST_TITLE: usize = 64;
 
-/// The figures of a column that have a point or a comma.
-fn punctuated<'s>(sheet: &'s Sheet, column: Column) -> impl Iterator<Item = &'s str> {
-    let position = sheet.field(column).map(|(position, _)| position);
-    let texts = position.into_iter().flat_map(|at| sheet.rows.iter().map(move |row| row.get(at)));
-    texts.filter(|text| text.bytes().any(|byte| matches!(byte, b'.' | b',')))
-}
-
-/// The decimal mark that some cell of the column cannot do without.
-pub fn mark(sheet: &Sheet, column: Column) -> Option<Mark> {
-    punctuated(sheet, column)
-        .find_map(|text| text.split('/').map(str::trim).find_map(Mark::shown_by))
-}
-
 /// What a reader of the report should know of how the sheets were read.
 pub fn caveats(sheets: &[Sheet]) -> Vec<Caveat> {
     let (mut used, mut zero, mut ignored) = (Vec::new(), Vec::new(), Vec::new());
@@ -74,11 +61,12 @@ fn is_zero_size(sheet: &Sheet, column: Column) -> bool {
 /// have a decimal point, or if only zeros follow each point, as when a program prints fractions.
 fn doubtful_mark(sheet: &Sheet, column: Column) -> Option<Caveat> {
     let pointed = || {
-        punctuated(sheet, column).filter(|text| text.contains('.') && text.parse::<f64>().is_ok())
+        let texts = sheet.punctuated(column).map(|(_, text)| text);
+        texts.filter(|text| text.contains('.') && text.parse::<f64>().is_ok())
     };
-    let value = pointed().next().filter(|_| mark(sheet, column).is_none())?;
+    let value = pointed().next().filter(|_| sheet.mark(column).is_none())?;
     let field = sheet.field(column)?.1;
-    let is_doubtful = match mark(sheet, Column::Duration) {
+    let is_doubtful = match sheet.mark(Column::Duration) {
         Some(elsewhere) => elsewhere == Mark::Point,
         None => pointed().all(|text| text.ends_with(".000")),
     };

@@ -35,7 +35,7 @@ pub enum Column {
 }
 
 /// Folded names. Where a table has two columns of one kind, the earlier name wins.
-const NAMES: [(Column, &str); 22] = [
+const NAMES: [(Column, &str); Column::COUNT] = [
     (Column::Query, "query queryid statement job jobid jobname 查询 作业 作业id 作业名 作业名称"),
     (
         Column::Stage,
@@ -121,6 +121,28 @@ pub struct Field {
 }
 
 impl Column {
+    pub const COUNT: usize = 22;
+
+    /// Whether it holds times or sizes, which may have fractions.
+    #[inline]
+    pub fn is_figure(self) -> bool {
+        use Column::*;
+        matches!(
+            self,
+            Start
+                | End
+                | Duration
+                | Gc
+                | Rows
+                | Bytes
+                | BytesAndRows
+                | ShuffleRows
+                | ShuffleBytes
+                | OutputRows
+                | Spill
+        )
+    }
+
     pub fn unit(self, name: &str) -> Option<f64> {
         match self {
             Self::Start | Self::End | Self::Duration | Self::Gc => cells::time_unit(name),

@@ -1,14 +1,19 @@
 //! Tables of tasks from any engine, and a probe's table of key counts.
 //!
-//! [`sheet`] finds headers and rows, [`record`] types the cells, and [`plain`] makes the profile.
+//! [`gather`] finds headers and rows, and [`record`] types the cells. [`grouped`] sorts the rows
+//! into stages, [`listed`] makes their tasks, and [`plain`] the profile.
 //! MaxCompute's LogView tables take the same first two steps. Spark's [`summary_metrics`] list no
 //! tasks, and have a reader of their own.
 
 pub(super) mod attempts;
+mod block;
 mod clock;
 mod columns;
+mod gather;
+mod grouped;
 pub(super) mod header;
 mod keys;
+mod listed;
 mod metric_rows;
 pub(super) mod plain;
 pub(super) mod record;
@@ -38,7 +43,9 @@ impl Reader for TaskTable {
             sheets => Some(sheets.and_then(|sheets| {
                 stages::refuse_list(&sheets)?;
                 caveats.extend(columns::caveats(&sheets));
-                plain::profile(&record::records(&sheets)?, caveats)
+                // Rows are typed stage by stage, but the fault to name is the first in the text.
+                let first = |fault| record::for_each(&sheets, drop).err().unwrap_or(fault);
+                plain::profile(&sheets, caveats).map_err(first)
             })),
         }
     }

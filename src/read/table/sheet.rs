@@ -1,33 +1,46 @@
-//! Finds the headers in a text and the rows under each.
+//! A header and the rows under it.
+
+use std::sync::OnceLock;
+
+pub use super::gather::sheets;
 
 use super::attempts::Status;
+use super::block::Block;
 use super::header::{self, Column, Field};
-use crate::profile::Caveat;
-use crate::read::cells;
-use crate::read::grid::{self, Cell, Row, Style};
-use crate::read::{Fault, ReadError, limits};
-
-/// How far down the first header may stand.
-const HEADER_WITHIN_ROWS: usize = 200;
+use crate::parallel;
+use crate::read::cells::{self, Mark};
+use crate::read::grid::Row;
+use crate::read::{Fault, ReadError};
 
 /// Rows under one header, cut down to the known columns.
 pub struct Sheet<'a> {
     pub fields: Vec<Field>,
     pub header_line: u64,
-    /// Cell `i` of a row belongs to field `i`.
-    pub rows: Vec<Row<'a>>,
     pub titles: Vec<String>,
+    /// The text in which its cells stand, where that is known.
+    pub(super) text: &'a str,
+    /// None is empty.
+    pub(super) blocks: Vec<Block<'a>>,
+    /// Each column's position in `fields`.
+    places: [Option<u8>; Column::COUNT],
+    marks: [OnceLock<Option<Mark>>; Column::COUNT],
 }
 
 impl<'a> Sheet<'a> {
     /// An empty sheet, if the row is the header of a table of tasks or stages.
     pub fn headed_by(row: &Row) -> Option<Self> {
-        let sheet = Self {
+        let mut sheet = Self {
             fields: header::fields(row.texts()),
             header_line: row.line,
-            rows: Vec::new(),
             titles: row.texts().map(str::to_owned).collect(),
+            text: "",
+            blocks: Vec::new(),
+            places: Default::default(),
+            marks: Default::default(),
         };
+        for (field, place) in sheet.fields.iter().zip(0..) {
+            sheet.places[field.column as usize] = Some(place);
+        }
         let has = |column| sheet.field(column).is_some();
         // Any table at all may have an `id` and a `duration`.
         let vague = |title: &&str| ["id", "index"].iter().any(|it| title.eq_ignore_ascii_case(it));
@@ -41,8 +54,10 @@ impl<'a> Sheet<'a> {
         fits.then_some(sheet)
     }
 
+    #[inline]
     pub fn field(&self, column: Column) -> Option<(usize, &Field)> {
-        self.fields.iter().enumerate().find(|(_, field)| field.column == column)
+        let place = usize::from(self.places[column as usize]?);
+        Some((place, &self.fields[place]))
     }
 
     pub fn is_timed(&self) -> bool {
@@ -50,41 +65,82 @@ impl<'a> Sheet<'a> {
         has(Column::Duration) || has(Column::Start) && has(Column::End)
     }
 
-    /// The column's cell in this row, unless it is blank.
-    pub fn cell<'r>(&self, row: &'r Row, column: Column) -> Option<&'r str> {
-        Some(row.get(self.field(column)?.0)).filter(|text| !cells::is_blank(text))
+    pub fn row_count(&self) -> usize {
+        self.blocks.iter().map(Block::len).sum()
+    }
+
+    pub(super) fn rows_of<'s>(
+        &'s self,
+        block: &'s Block,
+    ) -> impl DoubleEndedIterator<Item = SheetRow<'s>> + Clone {
+        (0..block.len()).map(move |index| SheetRow { sheet: self, block, index })
+    }
+
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = SheetRow<'_>> + Clone {
+        self.blocks.iter().flat_map(|block| self.rows_of(block))
     }
 
     /// The column's cells that are not blank, with their lines.
     pub fn column(&self, column: Column) -> impl Iterator<Item = (u64, &str)> + Clone {
-        self.rows.iter().filter_map(move |row| Some((row.line, self.cell(row, column)?)))
+        let rows = self.field(column).map(|_| self.rows()).into_iter().flatten();
+        rows.filter_map(move |row| Some((row.line(), row.text(column)?)))
     }
 
-    pub fn push(&mut self, mut row: Row<'a>) {
-        let mut take = |field: &Field| row.cells.get_mut(field.position).map(std::mem::take);
-        let cells = self.fields.iter().map(|field| take(field).unwrap_or_default()).collect();
-        self.rows.push(Row { line: row.line, cells });
+    /// The figures of a column that have a point or a comma, with their lines.
+    pub fn punctuated(&self, column: Column) -> impl Iterator<Item = (u64, &str)> {
+        self.blocks.iter().flat_map(move |block| self.punctuated_in(block, column))
+    }
+
+    fn punctuated_in<'s>(
+        &'s self,
+        block: &'s Block,
+        column: Column,
+    ) -> impl Iterator<Item = (u64, &'s str)> {
+        let has_any = self.field(column).is_some_and(|(at, _)| block.is_punctuated(at));
+        let rows = self.rows_of(block).take_while(move |_| has_any);
+        let filled = rows.filter_map(move |row| Some((row.line(), row.text(column)?)));
+        filled.filter(|(_, text)| cells::is_punctuated(text))
+    }
+
+    /// The decimal mark that some cell of the column cannot do without.
+    pub fn mark(&self, column: Column) -> Option<Mark> {
+        let shown = |block: &Block| {
+            let mut texts = self.punctuated_in(block, column);
+            texts.find_map(|(_, text)| text.split('/').map(str::trim).find_map(Mark::shown_by))
+        };
+        let mark = &self.marks[column as usize];
+        mark.get().copied().unwrap_or_else(|| {
+            let found = parallel::find_map(&self.blocks, self.row_count(), shown);
+            *mark.get_or_init(|| found)
+        })
+    }
+
+    pub fn push(&mut self, row: Row<'a>) {
+        if self.blocks.last().is_none_or(Block::is_full) {
+            self.blocks.push(Block::new(self.text, self.fields.len()));
+        }
+        self.blocks.last_mut().into_iter().for_each(|block| block.push(&self.fields, &row));
     }
 
     /// A row that sums up the others has no task of its own, or is the last and alone in its stage.
-    fn is_total(&self, row: &Row, is_last: bool) -> bool {
+    pub(super) fn is_total(&self, row: &Row, is_last: bool) -> bool {
         let text = |column| self.field(column).map(|(_, field)| row.get(field.position));
-        let stage_before = self.rows.last().and_then(|before| self.cell(before, Column::Stage));
+        let stage_before = || self.rows().next_back().and_then(|before| before.text(Column::Stage));
         match text(Column::Task) {
             Some("") => row.texts().any(cells::says_total),
             Some(task) if cells::says_total(task) => true,
             _ => {
                 is_last
                     && text(Column::Stage).is_some_and(|stage| {
-                        cells::says_total(stage) && stage_before != Some(stage)
+                        cells::says_total(stage) && stage_before() != Some(stage)
                     })
             }
         }
     }
 
     /// Takes a row of units, or DuckDB's row of types, from right under the header.
-    fn takes_units(&mut self, row: &Row) -> bool {
-        if !self.rows.is_empty() {
+    pub(super) fn takes_units(&mut self, row: &Row) -> bool {
+        if !self.blocks.is_empty() {
             return false;
         }
         let timed = [Column::Start, Column::End, Column::Duration];
@@ -107,99 +163,49 @@ impl<'a> Sheet<'a> {
     }
 }
 
-/// The tables of tasks in a text. Empty if it has no such header.
-pub fn sheets<'a>(text: &'a str, caveats: &mut Vec<Caveat>) -> Result<Vec<Sheet<'a>>, ReadError> {
-    let found = gather(Style::of(text).rows(text), !text.ends_with('\n'), caveats)?;
-    if found.is_empty() {
-        gather(unfolded(text).into_iter().flatten(), false, caveats)
-    } else {
-        Ok(found)
+/// A row of a sheet.
+#[derive(Clone, Copy)]
+pub struct SheetRow<'s> {
+    pub sheet: &'s Sheet<'s>,
+    pub block: &'s Block<'s>,
+    /// Its position in the block.
+    pub index: usize,
+}
+
+impl<'s> SheetRow<'s> {
+    pub fn line(&self) -> u64 {
+        self.block.line(self.index)
+    }
+
+    /// The column's cell, unless it is blank.
+    #[inline]
+    pub fn text(&self, column: Column) -> Option<&'s str> {
+        self.block.cell(self.index, self.sheet.places[column as usize]?.into())
+    }
+
+    pub fn fault(&self, message: String) -> ReadError {
+        ReadError::from(Fault::Malformed(message)).at_line(self.line())
+    }
+
+    /// The column's value; an error if the cell is filled with something else than `expected`.
+    #[inline(always)]
+    pub fn value<T>(
+        &self,
+        column: Column,
+        expected: &str,
+        parse: impl Fn(&'s str) -> Option<T>,
+    ) -> Result<Option<T>, ReadError> {
+        let Some(text) = self.text(column) else { return Ok(None) };
+        parse(text).map(Some).ok_or_else(|| self.wrong(column, text, expected))
+    }
+
+    #[cold]
+    fn wrong(&self, column: Column, text: &str, expected: &str) -> ReadError {
+        let title = self.sheet.field(column).map_or("", |(_, field)| &field.title);
+        self.fault(format!("{} under `{title}` is not {expected}", cells::excerpt(text)))
     }
 }
 
-fn gather<'a>(
-    rows: impl Iterator<Item = Row<'a>>,
-    ends_in_mid_line: bool,
-    caveats: &mut Vec<Caveat>,
-) -> Result<Vec<Sheet<'a>>, ReadError> {
-    let mut sheets: Vec<Sheet> = Vec::new();
-    let (mut skipped, mut first_skipped, mut usual_length) = (0, None, 0);
-    let mut rows = rows.enumerate().peekable();
-    while let Some((index, row)) = rows.next() {
-        limits::TABLE_ROWS.check(index)?;
-        if sheets.last().is_some_and(|sheet| row.texts().eq(&sheet.titles)) {
-            continue;
-        }
-        let has_figure = row.texts().any(is_figure);
-        let header = if has_figure && !sheets.is_empty() { None } else { Sheet::headed_by(&row) };
-        if let Some(header) = header {
-            sheets.push(header);
-            continue;
-        }
-        let Some(sheet) = sheets.last_mut() else {
-            if index >= HEADER_WITHIN_ROWS {
-                break;
-            }
-            continue;
-        };
-        let (length, expected) = (row.cells.len(), sheet.titles.len());
-        if row.texts().skip(expected).any(|text| !text.is_empty()) {
-            let message = format!(
-                "the row has {length} cells and the header {expected}; put quotes around a value that holds the separator"
-            );
-            return Err(ReadError::from(Fault::Malformed(message)).at_line(row.line));
-        } else if ends_in_mid_line && rows.peek().is_none() && length < usual_length {
-            caveats.push(Caveat::CutOff);
-        } else if length * 2 <= expected {
-            skipped += 1;
-            first_skipped.get_or_insert(row.line);
-        } else if !sheet.is_total(&row, rows.peek().is_none()) && !sheet.takes_units(&row) {
-            usual_length = length.min(expected);
-            sheet.push(row);
-        }
-    }
-    caveats.extend(
-        first_skipped.map(|first_line| Caveat::SkippedLines { count: skipped, first_line }),
-    );
-    Ok(sheets)
-}
-
-/// Rows from a table that was pasted one cell a line, header first.
-fn unfolded(text: &str) -> Option<impl Iterator<Item = Row<'_>>> {
-    let is_title = |line: &str| !header::fields([line].into_iter()).is_empty();
-    let filled = grid::numbered_lines(text).filter(|(_, line)| !line.trim().is_empty());
-    let head = filled.take(HEADER_WITHIN_ROWS).skip_while(|(_, line)| !is_title(line));
-    let (numbers, words): (Vec<u64>, Vec<&str>) =
-        head.take_while(|(_, line)| !is_figure(line)).unzip();
-    let known =
-        header::fields(words.iter().copied()).iter().map(|field| field.position + 1).max()?;
-    // Blank lines are empty cells unless they also stand between the titles.
-    let (first, spaced) = (numbers[0], *numbers.get(1)? > numbers[0] + 1);
-    let lines = || {
-        let is_cell = move |&(number, line): &(u64, &str)| {
-            number >= first && !(spaced && line.trim().is_empty())
-        };
-        grid::numbered_lines(text).filter(is_cell)
-    };
-    // Unknown titles may follow the known ones. The right width puts figures under figures.
-    let figures: Vec<bool> =
-        lines().take(3 * words.len()).map(|(_, line)| is_figure(line)).collect();
-    let repeats = |&width: &usize| {
-        let below = figures.iter().skip(2 * width).take(width);
-        figures.iter().skip(width).zip(below).all(|(above, below)| above == below)
-    };
-    let width = (known..=words.len()).find(repeats).unwrap_or(known);
-    let mut lines = lines().peekable();
-    let rows = std::iter::from_fn(move || {
-        let line = lines.peek()?.0;
-        Some(Row {
-            line,
-            cells: lines.by_ref().take(width).map(|(_, line)| Cell::plain(line)).collect(),
-        })
-    });
-    Some(rows.filter(|row| row.texts().any(|text| !text.is_empty())))
-}
-
-fn is_figure(text: &str) -> bool {
-    text.trim_start().starts_with(|c: char| c.is_ascii_digit())
+pub(super) fn is_figure(text: &str) -> bool {
+    cells::begins_with_digit(text.trim_start())
 }

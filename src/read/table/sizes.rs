@@ -2,11 +2,11 @@
 
 use super::columns;
 use super::header::Column;
-use super::record::Record;
-use super::sheet::Sheet;
-use crate::profile::{Figure, Source, Task};
+use super::sheet::{Sheet, SheetRow};
+use crate::profile::{Source, Task};
 use crate::read::ReadError;
 use crate::read::cells::{self, Mark};
+use crate::read::grid::trimmed;
 
 /// A cell's figure, and the one after its `/`.
 type Pair = (Option<u64>, Option<u64>);
@@ -26,7 +26,7 @@ impl Sizes {
         let has = |column| sheet.field(column).is_some();
         let notation = |column| {
             let unit = sheet.field(column)?.1.unit.unwrap_or(1.0);
-            Some((column, columns::mark(sheet, column), unit))
+            Some((column, sheet.mark(column), unit))
         };
         let mut inputs = [Column::Rows, Column::Bytes].into_iter().filter_map(|it| sheet.field(it));
         let input_is_apart = inputs.all(|(_, field)| {
@@ -46,21 +46,21 @@ impl Sizes {
     }
 
     /// Sets the task's sizes, and says where most of its data came from.
-    pub fn fill(&self, record: &Record, task: &mut Task) -> Result<Source, ReadError> {
-        let (rows, rows_out) = self.cell(record, Column::Rows)?;
-        let both = self.cell(record, Column::BytesAndRows)?;
-        let input = (self.cell(record, Column::Bytes)?.0.or(both.0), rows.or(both.1));
-        let (bytes, rows) = self.cell(record, Column::ShuffleBytes)?;
-        let shuffled = (bytes, self.cell(record, Column::ShuffleRows)?.0.or(rows));
+    pub fn fill(&self, row: &SheetRow, task: &mut Task) -> Result<Source, ReadError> {
+        let (rows, rows_out) = self.cell(row, Column::Rows)?;
+        let both = self.cell(row, Column::BytesAndRows)?;
+        let input = (self.cell(row, Column::Bytes)?.0.or(both.0), rows.or(both.1));
+        let (bytes, rows) = self.cell(row, Column::ShuffleBytes)?;
+        let shuffled = (bytes, self.cell(row, Column::ShuffleRows)?.0.or(rows));
         let combined = |input: Option<u64>, shuffled: Option<u64>| match input.zip(shuffled) {
             Some((input, shuffled)) if self.input_is_apart => Some(input.saturating_add(shuffled)),
             _ => input.max(shuffled),
         };
         task.bytes = combined(input.0, shuffled.0).into();
         task.rows = combined(input.1, shuffled.1).into();
-        let written = self.cell(record, Column::OutputRows)?;
+        let written = self.cell(row, Column::OutputRows)?;
         task.output_rows = written.1.or(written.0).or(rows_out).into();
-        task.spill_bytes = self.cell(record, Column::Spill)?.0.into();
+        task.spill_bytes = self.cell(row, Column::Spill)?.0.into();
         let is_most = |part: Option<u64>, all: Option<u64>| Some(part? > all? / 2);
         let is_shuffled =
             is_most(shuffled.1, task.rows.get()).or(is_most(shuffled.0, task.bytes.get()));
@@ -73,17 +73,23 @@ impl Sizes {
         })
     }
 
-    fn cell(&self, record: &Record, column: Column) -> Result<Pair, ReadError> {
+    #[inline(always)]
+    fn cell(&self, row: &SheetRow, column: Column) -> Result<Pair, ReadError> {
+        if row.sheet.field(column).is_some() { self.read(row, column) } else { Ok((None, None)) }
+    }
+
+    fn read(&self, row: &SheetRow, column: Column) -> Result<Pair, ReadError> {
         let Some(&(_, mark, unit)) = self.columns.iter().find(|known| known.0 == column) else {
             return Ok((None, None));
         };
-        let count = |text: &str| cells::marked_count(text.trim(), mark);
-        let size = |text: &str| cells::marked_bytes(text.trim(), unit, mark);
+        let count = |text: &str| cells::marked_count(trimmed(text), mark);
+        let size = |text: &str| cells::marked_bytes(trimmed(text), unit, mark);
         let counts = matches!(column, Column::Rows | Column::ShuffleRows | Column::OutputRows);
         let parse = |text: &str| {
-            let Some((first, second)) = text.split_once('/') else {
+            let Some(slash) = text.bytes().position(|byte| byte == b'/') else {
                 return Some((Some(if counts { count(text) } else { size(text) }?), None));
             };
+            let (first, second) = (&text[..slash], &text[slash + 1..]);
             let (first, second) = match column {
                 Column::Rows | Column::ShuffleRows => (count(first), count(second)),
                 Column::Bytes | Column::Spill => (size(first), size(second)),
@@ -97,17 +103,6 @@ impl Sizes {
             _ if counts => "a count",
             _ => "a size",
         };
-        Ok(record.value(column, expected, parse)?.unwrap_or_default())
-    }
-}
-
-/// Forgets a size that is zero for every task of a stage: it was not measured.
-pub fn forget_zeros(tasks: &mut [Task]) {
-    let sizes: [fn(&mut Task) -> &mut Figure<u64>; 3] =
-        [|task| &mut task.rows, |task| &mut task.bytes, |task| &mut task.output_rows];
-    for size in sizes {
-        if tasks.iter_mut().all(|task| size(task).get() <= Some(0)) {
-            tasks.iter_mut().for_each(|task| *size(task) = None.into());
-        }
+        Ok(row.value(column, expected, parse)?.unwrap_or_default())
     }
 }

@@ -31,8 +31,8 @@ pub fn refuse_list(sheets: &[Sheet]) -> Result<(), ReadError> {
         let identity = [Column::Query, Column::Stage, Column::Attempt];
         let is_wide = |(_, text): (u64, &str)| cells::count(text) != Some(1);
         sheet.field(Column::Task).is_none()
-            && (sheet.rows.len() > 1 || sheet.column(Column::Width).any(is_wide))
-            && sheet.rows.iter().all(|row| seen.insert(identity.map(|it| sheet.cell(row, it))))
+            && (sheet.row_count() > 1 || sheet.column(Column::Width).any(is_wide))
+            && sheet.rows().all(|row| seen.insert(identity.map(|it| row.text(it))))
     };
     let message = "this is a list of stages, which cannot show skew between the tasks of one; open the slow stage and copy its tasks, or in Spark's UI its Summary Metrics";
     match sheets.iter().find(|sheet| lists_stages(sheet)) {

@@ -1,6 +1,10 @@
 //! Text → rows of cells, however the table was printed: delimited, drawn with bars, aligned with
 //! spaces, or expanded to one field a line.
 
+mod scanner;
+
+pub use scanner::{Place, Scanner};
+
 use std::borrow::Cow;
 
 use unicode_width::UnicodeWidthStr;
@@ -32,7 +36,7 @@ pub struct Cell<'a> {
     pub quoted: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Row<'a> {
     /// Counts from 1.
     pub line: u64,
@@ -41,16 +45,22 @@ pub struct Row<'a> {
 
 impl<'a> Cell<'a> {
     pub fn plain(text: &'a str) -> Self {
-        Self { text: text.trim().into(), quoted: false }
+        Self { text: trimmed(text).into(), quoted: false }
     }
 }
 
 impl Row<'_> {
     /// Empty past the row's end.
+    #[inline]
     pub fn get(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| &cell.text)
     }
 
+    fn is_filled(&self) -> bool {
+        self.cells.len() > 1 && !self.texts().all(|cell| cell.is_empty() || is_rule(cell))
+    }
+
+    #[inline]
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| &*cell.text)
     }
@@ -104,20 +114,26 @@ impl Style {
         }
     }
 
-    pub fn rows(self, text: &str) -> impl Iterator<Item = Row<'_>> {
-        let rows: Box<dyn Iterator<Item = Row>> = match self {
-            Self::Delimited(separator) => Box::new(delimited(text, separator)),
-            Self::Bars => Box::new(barred(text)),
-            Self::Aligned => Box::new(aligned(text)),
-            Self::Words => Box::new(content_lines(text).map(|(line, content)| Row {
-                line,
-                cells: content.split_whitespace().take(MAX_COLUMNS).map(Cell::plain).collect(),
-            })),
-            Self::Expanded => Box::new(expanded(text).into_iter()),
+    pub fn rows(self, text: &str) -> Box<dyn Iterator<Item = Row<'_>> + '_> {
+        let Some(scanner) = Scanner::new(self, text) else {
+            return Box::new(expanded(text).into_iter().filter(Row::is_filled));
         };
-        rows.filter(|row| {
-            row.cells.len() > 1 && !row.texts().all(|cell| cell.is_empty() || is_rule(cell))
-        })
+        let mut place = scanner.start();
+        Box::new(std::iter::from_fn(move || {
+            let mut row = Row::default();
+            scanner.read(&mut place, &mut row).then_some(row)
+        }))
+    }
+}
+
+/// `str::trim`, which decodes characters, only where an end may be white space.
+#[inline]
+pub fn trimmed(text: &str) -> &str {
+    let is_ink = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_ink(text.as_bytes().first()) && is_ink(text.as_bytes().last()) {
+        text
+    } else {
+        text.trim()
     }
 }
 
@@ -146,71 +162,20 @@ fn content_lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
 
 fn is_rule(line: &str) -> bool {
     let draws = |c: char| "-=+|: \t".contains(c) || ('\u{2500}'..='\u{257f}').contains(&c);
-    line.chars().all(draws)
+    !line.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric)
+        && line.chars().all(draws)
         && ["--", "==", "─", "═", "━", ":-", "-:"].iter().any(|s| line.contains(s))
 }
 
 /// `(8 rows)`, `8 rows in set (0.01 sec)`, `Time taken: 2.1 seconds, Fetched 8 row(s)`.
 fn is_footer(line: &str) -> bool {
-    let line = line.trim();
-    let after_count = line.trim_start_matches('(').trim_start_matches(|c: char| c.is_ascii_digit());
+    let line = trimmed(line);
+    let count = line.bytes().take_while(|&byte| byte == b'(').count();
+    let count = count + line[count..].bytes().take_while(u8::is_ascii_digit).count();
+    let after_count = &line[count..];
     let counted = [" row)", " rows)", " row in set", " rows in set", " rows selected", " 行记录)"];
-    counted.iter().any(|words| after_count.starts_with(words))
+    after_count.starts_with(' ') && counted.iter().any(|words| after_count.starts_with(words))
         || ["Time taken: ", "Time: ", "only showing top "].iter().any(|s| line.starts_with(s))
-}
-
-fn delimited(text: &str, separator: u8) -> impl Iterator<Item = Row<'_>> {
-    let mut reader = csv::ReaderBuilder::new()
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text.as_bytes());
-    let mut record = csv::StringRecord::new();
-    let (mut line, mut counted_to) = (1, 0);
-    std::iter::from_fn(move || {
-        let start = reader.position().byte() as usize;
-        // Flexible records from valid text cannot fail.
-        reader.read_record(&mut record).ok().filter(|&more| more)?;
-        let mut raw = text.get(start..)?.trim_start_matches(['\r', '\n', '\u{feff}']);
-        let start = text.len() - raw.len();
-        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..start]).count() as u64;
-        counted_to = start;
-        let footer = raw.lines().next().is_some_and(is_footer);
-        let cells = record.iter().filter(|_| !footer).map(|field| take_field(&mut raw, field));
-        Some(Row { line, cells: cells.take(MAX_COLUMNS).collect() })
-    })
-}
-
-/// Steps over `field` in the raw record, which alone shows whether it was quoted.
-fn take_field<'a>(raw: &mut &'a str, field: &str) -> Cell<'a> {
-    let quoted = raw.starts_with('"');
-    let length = field.len() + if quoted { 2 + field.matches('"').count() } else { 0 };
-    let written = raw.get(..length).filter(|&written| written == field).map(str::trim);
-    *raw = raw.get(length + 1..).unwrap_or("");
-    match written {
-        // A space after the separator hides the quotes from the CSV reader.
-        Some(written) => match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(inner) => Cell { text: inner.into(), quoted: true },
-            None => Cell::plain(written),
-        },
-        None => Cell { text: field.trim().to_owned().into(), quoted },
-    }
-}
-
-fn barred(text: &str) -> impl Iterator<Item = Row<'_>> {
-    let lines = || content_lines(text).filter(|(_, line)| line.contains(BARS));
-    // One row cannot tell a frame from empty first and last cells.
-    let framed = |line: &str| line.trim().starts_with(BARS) && line.trim().ends_with(BARS);
-    let votes = lines().take(SAMPLE_LINES).map(|(_, line)| if framed(line) { 1 } else { -1 });
-    let has_frame = votes.sum::<i32>() > 0;
-    lines().map(move |(line, mut content)| {
-        if has_frame {
-            content = content.trim();
-            content = content.strip_prefix(BARS).unwrap_or(content);
-            content = content.strip_suffix(BARS).unwrap_or(content);
-        }
-        Row { line, cells: content.split(BARS).take(MAX_COLUMNS).map(Cell::plain).collect() }
-    })
 }
 
 /// Each cell with the screen column of its middle.
@@ -224,27 +189,6 @@ fn aligned_cells(line: &str) -> impl Iterator<Item = (usize, &str)> {
             Some((middle, piece.trim())).filter(|(_, cell)| !cell.is_empty())
         })
         .take(MAX_COLUMNS)
-}
-
-fn aligned(text: &str) -> impl Iterator<Item = Row<'_>> {
-    let middles = |line| aligned_cells(line).map(|(middle, _)| middle).collect::<Vec<_>>();
-    let sample = content_lines(text).take(SAMPLE_LINES).map(|(_, line)| middles(line));
-    let columns = sample.min_by_key(|row| std::cmp::Reverse(row.len())).unwrap_or_default();
-    content_lines(text).map(move |(line, content)| {
-        let found: Vec<_> = aligned_cells(content).collect();
-        let mut spare = columns.len().saturating_sub(found.len());
-        // Where cells are empty, each of the others goes to the column that it stands nearest.
-        let mut cells = Vec::new();
-        for (middle, cell) in found {
-            let distance = |column: usize| columns[column].abs_diff(middle);
-            while spare > 0 && distance(cells.len() + 1) < distance(cells.len()) {
-                cells.push(Cell::default());
-                spare -= 1;
-            }
-            cells.push(Cell::plain(cell));
-        }
-        Row { line, cells }
-    })
 }
 
 fn opens_record(line: &str) -> bool {

@@ -33,6 +33,15 @@ pub fn map_mut<T: Send, R: Send>(
     }
 }
 
+/// Does two things, side by side if they have enough tasks in all.
+pub fn join<A: Send, B: Send>(
+    tasks: usize,
+    one: impl FnOnce() -> A + Send,
+    other: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if tasks >= TASKS_WORTH_THREADS { rayon::join(one, other) } else { (one(), other()) }
+}
+
 /// The first result in the order of `items`, which have so many tasks in all.
 pub fn find_map<T: Sync, R: Send>(
     items: &[T],

@@ -83,7 +83,7 @@ impl Load {
         let wall_s = run.within_query(work.span_s()?);
         if wall_s < LONG_STAGE_S
             || run.tail(index).is_some_and(|tail| tail.lost_s > wall_s * MOST_TAIL_SHARE)
-            || work.partitions.iter().any(|partition| partition.unfinished)
+            || work.partitions.unfinished().next().is_some()
         {
             return None;
         }

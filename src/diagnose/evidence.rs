@@ -1,13 +1,13 @@
 //! What a finding rests on, as figures that any language can put into words.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Run;
 use crate::profile::{StageIndex, Task};
-use crate::stats::{
-    Coverage, Measure, PartitionWork, StageWork, largest, lower_median, ratio, rounded, total,
-};
+use crate::stats::{Coverage, Measure, PartitionWork, StageWork, largest, ratio, rounded, total};
 
 /// The most bars in a chart: as many as fit beside a label in 80 columns.
 const MOST_BARS: usize = 48;
@@ -198,7 +198,7 @@ impl Evidence {
         measure: Option<Measure>,
     ) -> Self {
         let work = run.work(stage);
-        let slowest = &work.partitions[slow_partitions[0]];
+        let slowest = &work.partitions.at(slow_partitions[0]);
         let size = measure.and_then(|measure| slowest.size(measure));
         let sizes = || measure.into_iter().flat_map(|measure| work.sizes(measure));
         let share = size.zip(total(sizes())).and_then(|(size, all)| ratio(size, all));
@@ -215,11 +215,8 @@ impl Evidence {
             measure,
             slowest: TaskFacts::of(run, stage, slowest, measure),
             typical: TaskFacts {
-                duration_s: lower_median(
-                    work.partitions.iter().filter_map(|partition| partition.duration_s),
-                )
-                .map(rounded),
-                size: lower_median(sizes()).map(f64::round),
+                duration_s: work.typical_s().map(rounded),
+                size: measure.and_then(|measure| work.typical(measure)).map(f64::round),
                 ..TaskFacts::default()
             },
             share: share
@@ -244,6 +241,9 @@ pub(super) fn bars(work: &StageWork, value: impl Fn(&PartitionWork) -> Option<f6
     if work.coverage < Coverage::Partial || work.partitions.len() < 2 {
         return Vec::new();
     }
-    let groups = work.partitions.chunks(work.partitions.len().div_ceil(MOST_BARS));
-    groups.filter_map(|group| largest(group.iter().filter_map(&value)).map(rounded)).collect()
+    let (count, step) = (work.partitions.len(), work.partitions.len().div_ceil(MOST_BARS));
+    let groups = (0..count).step_by(step).map(|first| first..count.min(first + step));
+    let tallest =
+        |group: Range<usize>| largest(group.filter_map(|at| value(&work.partitions.at(at))));
+    groups.filter_map(tallest).map(rounded).collect()
 }

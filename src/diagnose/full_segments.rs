@@ -14,7 +14,7 @@ impl Diagnosis {
                 && it.partition != self.evidence.slowest.partition
         });
         let mut segments: Vec<TaskFacts> =
-            full.map(|it| TaskFacts::of(run, self.stage, it, Some(measure))).collect();
+            full.map(|it| TaskFacts::of(run, self.stage, &it, Some(measure))).collect();
         segments.sort_by(|a, b| b.size.unwrap_or(0.0).total_cmp(&a.size.unwrap_or(0.0)));
         if !segments.is_empty() {
             self.evidence.observations.insert(0, Observation::AlsoFull { segments });

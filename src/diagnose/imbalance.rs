@@ -5,7 +5,7 @@ use super::threshold::{WARM_UP_S, adds_up, is_costly};
 use super::{Cause, Diagnosis, Evidence, Observation, Run};
 use crate::profile::{OperatorKind, Partitioning, Source, Stage, StageIndex};
 use crate::stats::{
-    LEAST_SIZE_RATIO, Measure, StageWork, Tail, largest, lower_median, ratio, total,
+    LEAST_SIZE_RATIO, Measure, StageWork, Tail, largest, lower_median, ratio, smallest, total,
 };
 
 /// The factor from which one time or size is clearly above another: noise is only tens of percent.
@@ -106,7 +106,7 @@ impl<'a> Suspect<'a> {
         let shuffles = self.stage.shuffles.iter();
         let shuffles = shuffles.filter(|shuffle| shuffle.distribution != Partitioning::Broadcast);
         let most: Option<Vec<f64>> = shuffles.map(|shuffle| shuffle.rows.max).collect();
-        let rows = most.and_then(total).zip(self.work.partitions[imbalance.hot[0]].rows);
+        let rows = most.and_then(total).zip(self.work.partitions.at(imbalance.hot[0]).rows);
         imbalance.measure == Measure::Rows
             && !self.stage.tables.is_empty()
             && !self.work.projected
@@ -118,7 +118,7 @@ impl<'a> Suspect<'a> {
 pub(super) fn costly_tail<'a>(run: &'a Run, index: StageIndex) -> Option<&'a Tail> {
     run.tail(index).filter(|tail| {
         tail.stands_out
-            && run.work(index).partitions[tail.partitions[0]].seconds() >= WARM_UP_S
+            && run.work(index).partitions.at(tail.partitions[0]).seconds() >= WARM_UP_S
             && is_costly(tail.lost_s, run.wall_s)
     })
 }
@@ -126,15 +126,15 @@ pub(super) fn costly_tail<'a>(run: &'a Run, index: StageIndex) -> Option<&'a Tai
 /// The slow partitions that a size explains, whether or not they cost the query time.
 pub(super) fn explained_tail(run: &Run, index: StageIndex) -> Option<Imbalance> {
     let (work, tail, has_join) = (run.work(index), run.tail(index)?, has_join(run.stage(index)));
-    let slowest_s = work.partitions[tail.partitions[0]].seconds();
+    let slowest_s = work.partitions.at(tail.partitions[0]).seconds();
     let by = |measure| {
-        let sizes = Sizes::of(work, measure)?;
+        let sizes = Sizes::of(work, measure, &tail.partitions)?;
         let mut hot = tail.partitions.clone();
         hot.retain(|&at| sizes.explain(at, tail.typical_s));
         // A straggler beside the hot task must not hide it, but one that dwarfs it is the story.
         let first = *hot
             .first()
-            .filter(|&&at| work.partitions[at].seconds() * CLEAR_FACTOR >= slowest_s)?;
+            .filter(|&&at| work.partitions.at(at).seconds() * CLEAR_FACTOR >= slowest_s)?;
         Some(Imbalance { measure, hot, size_ratio: sizes.ratio(first)? })
     };
     // Rows are what people count; another size wins only where it is clearly more lopsided.
@@ -154,8 +154,8 @@ pub(super) fn explained_tail(run: &Run, index: StageIndex) -> Option<Imbalance> 
 
 /// Uneven output is the input's doing where the task read more than the others, and multiplied nothing.
 fn mirrored_input(work: &StageWork, output: Imbalance) -> Imbalance {
-    let (at, hot) = (output.hot[0], &work.partitions[output.hot[0]]);
-    let size_ratio = Sizes::of(work, Measure::Rows).and_then(|sizes| sizes.ratio(at));
+    let (at, hot) = (output.hot[0], &work.partitions.at(output.hot[0]));
+    let size_ratio = Sizes::of(work, Measure::Rows, &[]).and_then(|sizes| sizes.ratio(at));
     match size_ratio.filter(|&times| times >= LEAST_SIZE_RATIO && hot.output_rows <= hot.rows) {
         Some(size_ratio) => Imbalance { measure: Measure::Rows, size_ratio, ..output },
         None => output,
@@ -166,30 +166,33 @@ struct Sizes<'a> {
     work: &'a StageWork,
     measure: Measure,
     typical: f64,
-    /// Size and time of every partition that has both, by size.
+    /// Size and time of every partition that may be a large slow one's peer, by size.
     points: Vec<(f64, f64)>,
 }
 
 impl<'a> Sizes<'a> {
-    fn of(work: &'a StageWork, measure: Measure) -> Option<Self> {
-        let typical = lower_median(work.sizes(measure))?;
-        let mut points: Vec<(f64, f64)> = work
-            .partitions
-            .iter()
-            .filter_map(|partition| partition.size(measure).zip(partition.duration_s))
-            .collect();
-        points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        Some(Self { work, measure, typical, points })
+    /// Ready to explain the partitions in the positions `slow`.
+    fn of(work: &'a StageWork, measure: Measure, slow: &[usize]) -> Option<Self> {
+        let mut sizes = Self { work, measure, typical: work.typical(measure)?, points: Vec::new() };
+        let large = slow.iter().filter(|&&at| sizes.ratio(at) >= Some(LEAST_SIZE_RATIO));
+        if let Some(least) = smallest(large.filter_map(|&at| work.partitions.at(at).size(measure)))
+        {
+            let points =
+                work.partitions.iter().filter_map(|it| it.size(measure).zip(it.duration_s));
+            sizes.points = points.filter(|point| point.0 >= least * PEER_SIZE).collect();
+            sizes.points.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        }
+        Some(sizes)
     }
 
     fn ratio(&self, at: usize) -> Option<f64> {
-        let size = self.work.partitions[at].size(self.measure)?;
+        let size = self.work.partitions.at(at).size(self.measure)?;
         ratio(size, self.typical.max(size * SMALLEST_TYPICAL))
     }
 
     /// Whether size explains a time. With sorts and spills, time can grow with the square of size.
     fn explain(&self, at: usize, typical_s: f64) -> bool {
-        let partition = &self.work.partitions[at];
+        let partition = &self.work.partitions.at(at);
         let (Some(size), Some(size_ratio)) = (partition.size(self.measure), self.ratio(at)) else {
             return false;
         };
@@ -205,8 +208,7 @@ impl<'a> Sizes<'a> {
 
 fn untimed_imbalance(run: &Run, index: StageIndex) -> Option<Imbalance> {
     let work = run.work(index);
-    let (most, typical) =
-        (largest(work.sizes(Measure::Rows))?, lower_median(work.sizes(Measure::Rows))?);
+    let (most, typical) = (largest(work.sizes(Measure::Rows))?, work.typical(Measure::Rows)?);
     // Where only the whole query is timed, rows share it as if each stage waited for its largest task.
     let longest_tasks =
         run.stage_indexes().filter_map(|other| largest(run.work(other).sizes(Measure::Rows)));

@@ -21,7 +21,7 @@ pub(super) fn memory_observations(
     hot: usize,
 ) -> impl Iterator<Item = Observation> {
     let memory = &run.stage(index).memory;
-    let task = task_of(run, index, &run.work(index).partitions[hot]);
+    let task = task_of(run, index, &run.work(index).partitions.at(hot));
     let bytes = task.and_then(|task| task.spill_bytes.get()).filter(|&bytes| bytes > 0);
     let spilled = (bytes.is_some() || memory.spilled).then_some(Observation::Spilled { bytes });
     let least = (run.stage(index).gb_per_task.unwrap_or(USUAL_TASK_GB) * GB * RISKY_SHARE) as u64;

@@ -1,6 +1,7 @@
 use std::sync::OnceLock;
 
 use crate::estimate::Schedule;
+use crate::parallel;
 use crate::profile::graph::Bits;
 use crate::profile::{Capacity, Profile, Query, Stage, StageIndex};
 use crate::stats::{PartitionWork, StageWork, Tail};
@@ -20,9 +21,11 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn of(profile: &'a Profile, query: &'a Query) -> Self {
-        let works: Vec<StageWork> = query.stages.iter().map(StageWork::of).collect();
+        let tasks = query.stages.iter().map(|stage| stage.tasks.len()).sum();
+        let works = parallel::map(query.stages.iter().collect(), tasks, StageWork::of);
         let schedule = Schedule::of(query, &works);
-        let tails = works.iter().map(|work| Tail::of(work, schedule.slots())).collect();
+        let tails =
+            parallel::map(works.iter().collect(), tasks, |work| Tail::of(work, schedule.slots()));
         let replayed = || works.iter().any(StageWork::is_timed).then(|| schedule.replay());
         let wall_s = query.wall_s.or_else(replayed);
         Self { profile, query, schedule, wall_s, scans: OnceLock::new(), works, tails }
@@ -30,6 +33,12 @@ impl<'a> Run<'a> {
 
     pub fn stage_indexes(&self) -> impl Iterator<Item = StageIndex> + use<> {
         (0..self.works.len()).map(StageIndex)
+    }
+
+    /// Maps the stages in order, on all cores where that pays.
+    pub fn map_stages<R: Send>(&self, work: impl Fn(StageIndex) -> R + Send + Sync) -> Vec<R> {
+        let tasks = self.query.stages.iter().map(|stage| stage.tasks.len()).sum();
+        parallel::map(self.stage_indexes().collect(), tasks, work)
     }
 
     pub fn stage(&self, index: StageIndex) -> &'a Stage {

@@ -47,18 +47,24 @@ enum Curve {
 }
 
 impl CostModel {
-    /// `hot` are positions in `tasks`. A task without a size or a time is `None`.
-    pub fn fit(tasks: &[Option<Point>], hot: &[usize], mut sort: Sort) -> Option<Self> {
+    /// `hot` are positions among `count` tasks. A task without a size or a time is `None`.
+    pub fn fit(
+        count: usize,
+        task: impl Fn(usize) -> Option<Point>,
+        hot: &[usize],
+        mut sort: Sort,
+    ) -> Option<Self> {
+        let tasks = || (0..count).filter_map(&task);
         if let Some(total_s) = sort.total_s {
-            let effort = tasks.iter().flatten().map(|&(size, _)| sort.effort(size, sort.growth));
+            let effort = tasks().map(|(size, _)| sort.effort(size, sort.growth));
             // No task sorted for longer than it ran.
-            let most = (hot.iter().filter_map(|&at| tasks[at]))
+            let most = (hot.iter().filter_map(|&at| task(at)))
                 .filter_map(|(size, seconds)| ratio(seconds, sort.effort(size, sort.growth)));
             sort.scale = most.fold(ratio(total_s, effort.sum()).unwrap_or(0.0), f64::min);
         }
         let unsorted = |(size, seconds): Point| (size, seconds - sort.seconds(size));
-        let [all_count, all_size, all_s] = sums(tasks.iter().flatten().copied().map(unsorted));
-        let [count, size, seconds] = sums(hot.iter().filter_map(|&at| tasks[at]).map(unsorted));
+        let [all_count, all_size, all_s] = sums(tasks().map(unsorted));
+        let [count, size, seconds] = sums(hot.iter().filter_map(|&at| task(at)).map(unsorted));
         let hot = (ratio(size, count)?, seconds / count);
         let ordinary = |rest: f64| ratio(rest.max(0.0), all_count - count).unwrap_or(0.0);
         let rest = Curve::through((ordinary(all_size - size), ordinary(all_s - seconds)), hot)?;
@@ -114,7 +120,7 @@ fn task_seconds(stage: &Stage, work: &StageWork) -> Option<f64> {
         stage.tasks.iter().filter_map(|task| task.duration_s.get().map(|seconds| seconds.max(0.0))),
     )
     .or(stage.summary.duration_s.total)
-    .or_else(|| total(work.partitions.iter().filter_map(|partition| partition.duration_s)))
+    .or_else(|| total(work.partitions.durations()))
     .filter(|_| work.coverage != Coverage::Quartiles)
 }
 
@@ -124,5 +130,5 @@ pub fn core_min(stage: &Stage, work: &StageWork) -> Option<f64> {
 }
 
 pub fn gb_min(stage: &Stage, work: &StageWork) -> Option<f64> {
-    Some(task_seconds(stage, work)? * stage.gb_per_task? / 60.0)
+    Some(stage.gb_per_task? * task_seconds(stage, work)? / 60.0)
 }

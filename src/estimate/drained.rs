@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::cost::{CostModel, Point, Sort};
+use super::chords;
+use super::cost::{CostModel, Sort};
 use super::effect::SkewedStage;
 use super::scenario::Scenario;
 use super::schedule::{Item, Schedule};
@@ -38,7 +39,7 @@ pub(super) struct Drained {
     pub total: f64,
     /// The size of the other inputs.
     others: f64,
-    /// The median size of all inputs of the tasks that are not hot.
+    /// The median size of all inputs of the tasks that are not hot, where the engine merges them.
     usual: f64,
     /// The rows of all inputs.
     all_rows: f64,
@@ -48,9 +49,8 @@ impl Drained {
     /// With good, ordinary and bad luck.
     pub fn three(skewed: SkewedStage, before: &Schedule) -> Option<[Self; 3]> {
         let SkewedStage { work, hot, measure, .. } = skewed;
-        let typical =
-            if work.partitions.len() > 1 { lower_median(work.sizes(measure))? } else { 0.0 };
-        let whole = |at: usize| work.partitions[at].size(measure).unwrap_or(typical);
+        let typical = if work.partitions.len() > 1 { work.typical(measure)? } else { 0.0 };
+        let whole = |at: usize| work.partitions.at(at).size(measure).unwrap_or(typical);
         let excess_of = |at: usize| (whole(at) - typical).max(0.0);
         let all: f64 = (0..work.partitions.len()).map(whole).sum();
         let ordinary: f64 = (0..work.partitions.len()).map(|at| whole(at).min(typical)).sum();
@@ -62,37 +62,32 @@ impl Drained {
         let moved = Some(excess * skewed.moves).filter(|_| excess > 0.0)?;
         let mut is_hot = vec![false; work.partitions.len()];
         hot.iter().for_each(|&at| is_hot[at] = true);
-        let usual =
-            lower_median((0..is_hot.len()).filter(|&at| !is_hot[at]).map(whole)).unwrap_or(0.0);
+        let cold = (0..is_hot.len()).filter(|&at| !is_hot[at]).map(whole);
+        let usual = skewed.repacked_from.and_then(|_| lower_median(cold)).unwrap_or(0.0);
         let all_rows = work.sizes(Measure::Rows).sum();
-        let origin_s = work.start_s().unwrap_or(0.0);
 
         let sort_s = before.steps[skewed.stage.0].split.sort_s.map(f64::from);
         let fit = |growth: f64| {
             let point = |at: usize| {
-                let partition = &work.partitions[at];
+                let partition = work.partitions.at(at);
                 Some((partition.size(measure).map(|_| size_of(at))?, partition.duration_s?))
             };
             let rows_per_unit = ratio(all_rows, all).unwrap_or(0.0);
             let sort = Sort { total_s: sort_s, rows_per_unit, growth, scale: 0.0 };
-            let points: Vec<Option<Point>> = (0..work.partitions.len()).map(point).collect();
-            let model = CostModel::fit(&points, hot, sort)?;
-            drop(points);
-            let mut tasks: Vec<DrainedTask> = (work.partitions.iter().enumerate())
-                .map(|(at, partition)| {
-                    let size = size_of(at);
-                    let noise_s =
-                        partition.duration_s.map_or(0.0, |seconds| seconds - model.seconds(size));
-                    let offset_s = partition.start_s.map_or(0.0, |start| start - origin_s);
-                    DrainedTask { offset_s, size, noise_s: noise_s + partition.retry_s }
-                })
-                .collect();
-            for &at in hot {
-                tasks[at].size -= excess_of(at) * skewed.moves;
-                // Its failed attempts go with the rows that caused them.
-                tasks[at].noise_s = 0.0;
-            }
-            tasks.sort_by(|a, b| a.offset_s.total_cmp(&b.offset_s));
+            let model = CostModel::fit(work.partitions.len(), point, hot, sort)?;
+            let mut modelled_s = chords::along(|size| model.seconds(size), is_hot.len());
+            let task = |(at, offset_s): (usize, f64)| {
+                let (partition, size) = (work.partitions.at(at), size_of(at));
+                if is_hot[at] {
+                    // Its failed attempts go with the rows that caused them.
+                    let size = size - excess_of(at) * skewed.moves;
+                    return DrainedTask { offset_s, size, noise_s: 0.0 };
+                }
+                let noise_s =
+                    partition.duration_s.map_or(0.0, |seconds| seconds - modelled_s(size));
+                DrainedTask { offset_s, size, noise_s: noise_s + partition.retry_s }
+            };
+            let tasks: Vec<DrainedTask> = work.by_start().map(task).collect();
             Some((model, Rc::new(tasks)))
         };
         let mut fitted = None;
@@ -168,6 +163,7 @@ impl Drained {
     }
 
     fn items(&self, added: impl Iterator<Item = f64>, seconds: impl Fn(f64) -> f64) -> Vec<Item> {
+        let mut seconds = chords::along(seconds, self.count());
         let item = |(&DrainedTask { offset_s, size, noise_s }, added): (_, f64)| Item {
             offset_s,
             duration_s: (seconds(size + added) * self.scenario.work + noise_s).max(0.0),

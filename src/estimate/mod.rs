@@ -1,6 +1,7 @@
 //! What a change to one stage would save: a cost model of its tasks, and a replay of the query.
 
 mod change;
+mod chords;
 mod cost;
 mod drained;
 mod effect;

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::parallel;
 use crate::profile::graph::{reachable, reversed};
 use crate::profile::{Capacity, Flow, Query, StageIndex, TimeSplit};
 use crate::stats::{PartitionWork, StageWork, largest, ratio, smallest};
@@ -129,7 +130,10 @@ impl Schedule {
             sequential_predecessors(&starts, &ends)
         };
 
-        let steps = query.stages.iter().zip(works).enumerate().map(|(at, (stage, work))| {
+        let count = works.iter().map(|work| work.partitions.len()).sum();
+        let as_run = |work| items(work, |_, partition| partition.seconds() + partition.retry_s);
+        let as_run = parallel::map(works.iter().collect(), count, as_run);
+        let steps = query.stages.iter().zip(as_run).enumerate().map(|(at, (stage, items))| {
             let mut after: Vec<usize> =
                 stage.upstream.iter().map(|edge| edge.from.0).chain(predecessors[at]).collect();
             after.sort_unstable();
@@ -138,7 +142,7 @@ impl Schedule {
             let mut step = Step {
                 after,
                 lag_s: starts[at].map_or(0.0, |start| (start - ready_s).max(0.0)),
-                items: items(work, |_, partition| partition.seconds() + partition.retry_s),
+                items,
                 overlap: None,
                 cores: stage.cores_per_task.unwrap_or(1.0),
                 gb: stage.gb_per_task,
@@ -272,16 +276,11 @@ impl Schedule {
 }
 
 fn items(work: &StageWork, seconds: impl Fn(usize, &PartitionWork) -> f64) -> Items {
-    let first_s = work.start_s();
-    let mut items: Vec<Item> = (work.partitions.iter().enumerate())
-        .map(|(at, partition)| Item {
-            offset_s: partition.start_s.zip(first_s).map_or(0.0, |(own, first)| own - first),
-            duration_s: seconds(at, partition),
-            rows: partition.rows.unwrap_or(0.0),
-        })
-        .collect();
-    items.sort_by(|a, b| a.offset_s.total_cmp(&b.offset_s));
-    items.into()
+    let item = |(at, offset_s)| {
+        let partition = work.partitions.at(at);
+        Item { offset_s, duration_s: seconds(at, &partition), rows: partition.rows.unwrap_or(0.0) }
+    };
+    work.by_start().map(item).collect()
 }
 
 /// A time that a heap can order: the bits of floats that are not negative sort as the floats do.
@@ -339,7 +338,7 @@ fn usable_slots(query: &Query, works: &[StageWork]) -> Option<u32> {
     }
     let timed = works
         .iter()
-        .flat_map(|work| &work.partitions)
+        .flat_map(|work| work.partitions.iter())
         .filter_map(|partition| partition.start_s.zip(partition.end_s()));
     let mut changes: Vec<(f64, i32)> =
         timed.flat_map(|(start, end)| [(start, 1), (end, -1)]).collect();

@@ -71,7 +71,7 @@ fn rehash(salts: Option<u32>, second_stage: bool, copied_rows: f64) -> Effect {
 /// The model of tasks given as `(rows, seconds)`, of which the first is hot.
 fn fit(tasks: &[(f64, f64)], sort_s: Option<f64>) -> Option<CostModel> {
     let sort = Sort { total_s: sort_s, rows_per_unit: 1.0, growth: 1.0, scale: 0.0 };
-    CostModel::fit(&tasks.iter().copied().map(Some).collect::<Vec<_>>(), &[0], sort)
+    CostModel::fit(tasks.len(), |at| Some(tasks[at]), &[0], sort)
 }
 
 #[test]

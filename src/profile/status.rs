@@ -54,6 +54,9 @@ impl Profile {
 impl Stage {
     /// Whether no attempt at some partition succeeded. A partial list may just lack the one that did.
     pub(crate) fn gave_up(&self) -> bool {
+        if self.tasks.iter().all(|task| task.outcome == TaskStatus::Succeeded) {
+            return false;
+        }
         let mut succeeded = rustc_hash::FxHashMap::<u32, bool>::default();
         for task in &self.tasks {
             *succeeded.entry(task.partition).or_default() |= task.outcome == TaskStatus::Succeeded;

@@ -27,7 +27,7 @@ impl Figures {
     pub fn of(run: &Run) -> Self {
         let origin_s = origin_s(run);
         let mut stages: Vec<StageReport> =
-            run.stage_indexes().map(|index| StageReport::of(run, index, origin_s)).collect();
+            run.map_stages(|index| StageReport::of(run, index, origin_s));
         let is_timed = run.stage_indexes().any(|index| run.work(index).is_timed());
         run.schedule
             .critical_path()

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use super::clean::clean;
 use crate::diagnose::Run;
 use crate::estimate::{core_min, gb_min};
+use crate::parallel;
 use crate::profile::{
     Memory, OperatorKind, Partitioning, Source, Spread, StageIndex, Task, TaskStatus,
 };
 use crate::sql::redact_plan;
-use crate::stats::{Coverage, Distribution, Measure, rounded, total};
+use crate::stats::{Coverage, Distribution, Measure, rounded, select, sort_key};
 
 /// One stage with its statistics.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -142,15 +143,36 @@ impl StageReport {
         let tasks = Some(run.width(index)).filter(|&width| width > 0 || stage.width.is_some());
         let tasks = if work.coverage == Coverage::Quartiles { stage.width } else { tasks };
         let finished = || work.partitions.iter().filter(|part| !part.unfinished);
-        let measured = |values: &mut dyn Iterator<Item = f64>, summary: Spread| {
-            let listed = if stage.tasks.is_empty() { None } else { Distribution::of(values) };
+        let or_summary = |listed: Option<Distribution>, summary: Spread| {
             listed.or_else(|| Distribution::of_spread(summary, tasks))
         };
         let sizes = |measure, summary| {
-            measured(&mut finished().filter_map(|part| part.size(measure)), summary)
+            let is_listed = !stage.tasks.is_empty() && work.sizes(measure).next().is_some();
+            let values = finished().filter_map(|part| part.size(measure));
+            or_summary(is_listed.then(|| Distribution::of(values)).flatten(), summary)
         };
-        let mut own_times =
-            finished().filter_map(|part| stage.tasks.get(part.task? as usize)?.duration_s.get());
+        let times = || {
+            let own = finished()
+                .filter_map(|part| stage.tasks.get(part.task? as usize)?.duration_s.get());
+            or_summary(Distribution::of(own), stage.summary.duration_s)
+        };
+        let ((duration_s, bytes), (rows, output_rows)) = parallel::join(
+            stage.tasks.len(),
+            || (times(), sizes(Measure::Bytes, stage.summary.bytes)),
+            || {
+                (
+                    sizes(Measure::Rows, stage.summary.rows),
+                    sizes(Measure::OutputRows, stage.summary.output_rows),
+                )
+            },
+        );
+        let (mut failed_attempts, mut spill_bytes) = (0, None);
+        for task in &stage.tasks {
+            failed_attempts += u32::from(task.outcome == TaskStatus::Failed);
+            if let Some(bytes) = task.spill_bytes.get() {
+                *spill_bytes.get_or_insert(0.0) += bytes as f64;
+            }
+        }
         let stated =
             (stage.summary.max_over_mean.or(stage.summary.variation)).map(|_| Distribution {
                 max_over_mean: stage.summary.max_over_mean.map(rounded),
@@ -193,28 +215,18 @@ impl StageReport {
             critical: false,
             core_min: core_min(stage, work).map(rounded),
             gb_min: gb_min(stage, work).map(rounded),
-            duration_s: measured(&mut own_times, stage.summary.duration_s),
-            rows: sizes(Measure::Rows, stage.summary.rows).or(stated),
-            bytes: sizes(Measure::Bytes, stage.summary.bytes),
-            output_rows: sizes(Measure::OutputRows, stage.summary.output_rows),
+            duration_s,
+            rows: rows.or(stated),
+            bytes,
+            output_rows,
             tail: run.tail(index).map(|tail| TailReport {
                 tasks: tail.partitions.len() as u32,
                 waited_s: rounded(tail.waited_s),
                 lost_s: rounded(tail.lost_s),
             }),
             same_cause_as: None,
-            failed_attempts: stage
-                .tasks
-                .iter()
-                .filter(|task| task.outcome == TaskStatus::Failed)
-                .count() as u32,
-            spill_bytes: total(
-                stage
-                    .tasks
-                    .iter()
-                    .filter_map(|task| task.spill_bytes.get())
-                    .map(|bytes| bytes as f64),
-            ),
+            failed_attempts,
+            spill_bytes,
             memory: stage.memory.clone(),
             sample: Vec::new(),
         }
@@ -242,21 +254,29 @@ impl StageReport {
 
 /// At most `size` attempts: the slowest quarter, and the others at even steps through their times.
 pub(super) fn sample(run: &Run, index: StageIndex, origin_s: f64, size: usize) -> Vec<TaskSample> {
-    let mut tasks: Vec<&Task> = run.stage(index).tasks.iter().collect();
+    let all = &run.stage(index).tasks;
     let seconds = |task: &Task| task.duration_s.get().unwrap_or(0.0);
     let identity = |task: &Task| (task.partition, task.attempt);
-    tasks.sort_unstable_by(|a, b| {
-        seconds(b).total_cmp(&seconds(a)).then(identity(a).cmp(&identity(b)))
-    });
-    if tasks.len() > size {
-        let others = tasks.split_off(size / 4);
-        tasks.extend(others.iter().step_by(others.len().div_ceil(size - size / 4)));
-    }
+    let mut tasks: Vec<&Task> = if all.len() > size {
+        let (slowest, others) = (size / 4, size - size / 4);
+        let steps = (slowest..all.len()).step_by((all.len() - slowest).div_ceil(others));
+        let ranks: Vec<usize> = (0..slowest).chain(steps).collect();
+        // Slowest first, then by partition and position. One integer is the quickest to compare.
+        let key = |(position, task): (u32, &Task)| {
+            let place = u64::from(task.partition) << u32::BITS | u64::from(position);
+            u128::from(!sort_key(seconds(task))) << u64::BITS | u128::from(place)
+        };
+        let mut keys: Vec<u128> = (0..).zip(all).map(key).collect();
+        select(&mut keys, &ranks);
+        ranks.iter().map(|&rank| &all[keys[rank] as u32 as usize]).collect()
+    } else {
+        all.iter().collect()
+    };
     let start = |task: &Task| task.start_s.get().unwrap_or(0.0);
     tasks.sort_by(|a, b| start(a).total_cmp(&start(b)).then(identity(a).cmp(&identity(b))));
     let tail_from_s = run
         .tail(index)
-        .and_then(|tail| Some(run.work(index).partitions[*tail.partitions.last()?].seconds()));
+        .and_then(|tail| Some(run.work(index).partitions.at(*tail.partitions.last()?).seconds()));
     let to_sample = |task: &Task| TaskSample {
         partition: task.partition,
         outcome: task.outcome,

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::Statistics;
 
-use super::{ratio, rounded};
+use super::{order, ratio, rounded};
 use crate::profile::Spread;
 
 /// One measure over a stage's partitions. An export that only sums a stage up has no quantiles.
@@ -44,17 +44,9 @@ pub fn quantile(sorted: &[f64], q: f64) -> Option<f64> {
     Some(sorted[((q * sorted.len() as f64) as usize).min(last)])
 }
 
-/// The lower middle, which of two tasks is never the hot one.
-pub fn lower_median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<f64> = values.into_iter().collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
-}
-
 impl Distribution {
     pub(crate) fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let mut sorted: Vec<f64> = values.into_iter().collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+        let sorted = order::sorted(values);
         let (&min, &max) = sorted.first().zip(sorted.last())?;
         let total: f64 = sorted.iter().sum();
         let count = sorted.len() as f64;

@@ -1,13 +1,17 @@
 //! Distributions, imbalance and the long tail.
 
 mod distribution;
+mod order;
+mod partitions;
 mod quartiles;
 mod tail;
 #[cfg(test)]
 mod tests;
 mod work;
 
-pub use distribution::{Distribution, lower_median};
+pub use distribution::Distribution;
+pub use order::{lower_median, select, sort_key};
+pub use partitions::Partitions;
 pub use quartiles::ASSUMED_TASKS;
 pub use tail::{LEAST_SIZE_RATIO, Tail};
 pub use work::{Coverage, Measure, PartitionWork, StageWork};

@@ -1,7 +1,7 @@
 //! A stage's work from the five figures of each measure: least, quartiles and most.
 
 use super::work::WIDEST_SUMMARY;
-use super::{Coverage, PartitionWork, StageWork};
+use super::{Coverage, PartitionWork, Partitions, StageWork};
 use crate::profile::{Spread, Stage};
 
 /// How many tasks stand in for an unknown number: the default of `spark.sql.shuffle.partitions`.
@@ -29,7 +29,7 @@ impl StageWork {
                 ..PartitionWork::default()
             }
         };
-        let partitions = (0..count).rev().map(at_rank).collect();
-        Some(Self { partitions, coverage: Coverage::Quartiles, ..Self::default() })
+        let partitions = Partitions::of(count, (0..count).rev().map(at_rank));
+        Some(Self::new(partitions, Coverage::Quartiles))
     }
 }

@@ -1,4 +1,4 @@
-use super::{Measure, PartitionWork, StageWork, largest, lower_median};
+use super::{Measure, PartitionWork, StageWork, largest};
 
 /// How many times the median a task takes that is slow whatever its data. Hashing and JVM noise make
 /// only tens of percent.
@@ -38,10 +38,10 @@ pub struct Tail {
 impl Tail {
     /// The stage's tail, if it has one. `slots` is how many tasks could run at once, if limited.
     pub fn of(work: &StageWork, slots: Option<u32>) -> Option<Self> {
-        let durations = || work.partitions.iter().filter_map(|partition| partition.duration_s);
-        let typical_s = lower_median(durations())?;
+        let durations = || work.partitions.durations();
+        let typical_s = work.typical_s()?;
         let slowest_s = largest(durations())?;
-        let even_s = even_share(durations)?;
+        let (even_s, all_s) = even_share(typical_s, durations());
         let least_sizes = [Measure::Rows, Measure::Bytes, Measure::OutputRows]
             .map(|measure| (measure, least_loaded(work, measure)));
         let stands_out = |partition: &PartitionWork| {
@@ -59,45 +59,46 @@ impl Tail {
                 && (stands_out(partition) || is_loaded(partition))
         };
         let mut slow: Vec<usize> =
-            (0..work.partitions.len()).filter(|&at| is_slow(&work.partitions[at])).collect();
+            (0..work.partitions.len()).filter(|&at| is_slow(&work.partitions.at(at))).collect();
         slow.sort_by(|&a, &b| {
-            work.partitions[b].seconds().total_cmp(&work.partitions[a].seconds())
+            work.partitions.at(b).seconds().total_cmp(&work.partitions.at(a).seconds())
         });
         slow.first()?;
 
         let origin_s = work.start_s().unwrap_or(0.0);
-        let end_of = |of_slow: bool| {
-            let group = work.partitions.iter().filter(|partition| is_slow(partition) == of_slow);
-            largest(group.map(|partition| {
-                partition.start_s.unwrap_or(origin_s) - origin_s + partition.seconds()
-            }))
-            .unwrap_or(0.0)
+        let end_s = |partition: PartitionWork| {
+            partition.start_s.unwrap_or(origin_s) - origin_s + partition.seconds()
         };
+        let slow_end_s = largest(slow.iter().map(|&at| end_s(work.partitions.at(at))))?;
+        let others = work.partitions.iter().filter(|partition| !is_slow(partition));
+        let others_end_s = largest(others.map(end_s)).unwrap_or(0.0);
         let parallel = slots.map_or(work.partitions.len(), |slots| {
             work.partitions.len().min(slots.max(1) as usize)
         });
-        let past_even_s = (end_of(true) - durations().sum::<f64>() / parallel as f64).max(0.0);
+        let past_even_s = (slow_end_s - all_s / parallel as f64).max(0.0);
         // A task that needed a backup also kept its slot from the tasks queued behind it.
-        let held_up_s = if work.partitions[slow[0]].overtaken {
+        let held_up_s = if work.partitions.at(slow[0]).overtaken {
             past_even_s.min(slowest_s - typical_s)
         } else {
             0.0
         };
-        let waited_s = (end_of(true) - end_of(false)).clamp(0.0, slowest_s).max(held_up_s);
+        let waited_s = (slow_end_s - others_end_s).clamp(0.0, slowest_s).max(held_up_s);
         let lost_s = past_even_s.min(waited_s);
-        let stands_out = stands_out(&work.partitions[slow[0]]);
+        let stands_out = stands_out(&work.partitions.at(slow[0]));
         Some(Self { partitions: slow, typical_s, waited_s, lost_s, stands_out })
     }
 }
 
 /// The size above which a task has more than hashing or splitting would give it.
 fn least_loaded(work: &StageWork, measure: Measure) -> Option<f64> {
-    let even = even_share(|| work.sizes(measure))?;
-    let with_hot_value = even + work.sizes(measure).sum::<f64>() * HOT_SHARE;
+    let (even, all) = even_share(work.typical(measure)?, work.sizes(measure));
+    let with_hot_value = even + all * HOT_SHARE;
     Some(with_hot_value.min(even * PACKING_FACTOR).max(even * LEAST_SIZE_RATIO))
 }
 
-/// What each task would have of an even spread; the median where a few small remainders lower the mean.
-fn even_share<I: Iterator<Item = f64>>(values: impl Fn() -> I) -> Option<f64> {
-    Some(lower_median(values())?.max(values().sum::<f64>() / values().count() as f64))
+/// What each task would have of an even spread, and the sum. It is the median where a few small
+/// remainders lower the mean.
+fn even_share(median: f64, values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (median.max(sum / count), sum)
 }

@@ -1,9 +1,12 @@
 //! One view of a stage's work, whether the export lists its tasks or only sums them up.
 
+use std::iter::repeat_n;
+use std::sync::OnceLock;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{largest, lower_median, ratio, smallest, total};
+use super::{Partitions, largest, lower_median, ratio, smallest, sort_key, total};
 use crate::profile::{OperatorKind, Source, Spread, Stage, Task, TaskStatus};
 
 /// The most partitions to make of a summary. No engine runs a stage this wide, so more is damage.
@@ -78,12 +81,34 @@ impl PartitionWork {
         }
     }
 
-    pub fn seconds(&self) -> f64 {
+    pub fn seconds(self) -> f64 {
         self.duration_s.unwrap_or(0.0)
     }
 
-    pub fn end_s(&self) -> Option<f64> {
+    pub fn end_s(self) -> Option<f64> {
         Some(self.start_s? + self.retry_s + self.duration_s?)
+    }
+
+    /// From the attempt in position `index` alone.
+    #[inline]
+    fn of_attempt(index: u32, task: &Task) -> Self {
+        let unfinished = task.outcome != TaskStatus::Succeeded;
+        let size = |size: Option<u64>| {
+            size.filter(|&size| size > 0 || !unfinished).map(|size| size as f64)
+        };
+        Self {
+            partition: Some(task.partition),
+            task: Some(index),
+            start_s: task.start_s.get(),
+            duration_s: task.duration_s.get().map(|own| own.max(0.0)),
+            retry_s: 0.0,
+            rows: size(task.rows.get()),
+            bytes: size(task.bytes.get()),
+            output_rows: size(task.output_rows.get()),
+            unfinished,
+            failed: task.outcome == TaskStatus::Failed,
+            overtaken: task.backup && !unfinished,
+        }
     }
 
     /// From all attempts at one partition, in the order in which they started.
@@ -102,25 +127,13 @@ impl PartitionWork {
             None => earlier().filter_map(|task| task.duration_s.get()).sum(),
         };
         let retried = earlier().any(|task| task.outcome == TaskStatus::Failed) && !counted.backup;
-        let unfinished = counted.outcome != TaskStatus::Succeeded;
-        let size = |size: Option<u64>| {
-            size.filter(|&size| size > 0 || !unfinished).map(|size| size as f64)
-        };
+        let alone = Self::of_attempt(index, counted);
         Self {
-            partition: Some(counted.partition),
-            task: Some(index),
             start_s,
-            duration_s: counted
-                .duration_s
-                .get()
-                .map(|own| own.max(0.0) + if retried { 0.0 } else { delay_s }),
+            duration_s: alone.duration_s.map(|own| own + if retried { 0.0 } else { delay_s }),
             retry_s: if retried { delay_s } else { 0.0 },
-            rows: size(counted.rows.get()),
-            bytes: size(counted.bytes.get()),
-            output_rows: size(counted.output_rows.get()),
-            unfinished,
             failed: with(TaskStatus::Failed).is_some(),
-            overtaken: counted.backup && !unfinished,
+            ..alone
         }
     }
 }
@@ -128,10 +141,23 @@ impl PartitionWork {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct StageWork {
     /// In partition order where that is known.
-    pub partitions: Vec<PartitionWork>,
+    pub partitions: Partitions,
     pub coverage: Coverage,
     /// A task that never ended was given the rows that no finished task read, and a time to match.
     pub projected: bool,
+    found: Found,
+}
+
+/// Figures that take a pass over all partitions, and that many rules ask for.
+#[derive(Debug, Clone, Default, PartialEq)]
+struct Found {
+    end_s: OnceLock<Option<f64>>,
+    start_s: OnceLock<Option<f64>>,
+    typical_s: OnceLock<Option<f64>>,
+    /// By [`Measure`].
+    typical_size: [OnceLock<Option<f64>>; 3],
+    /// Empty where the partitions are in that order already.
+    by_start: OnceLock<Vec<u32>>,
 }
 
 impl StageWork {
@@ -143,20 +169,57 @@ impl StageWork {
         work
     }
 
+    pub(super) fn new(partitions: Partitions, coverage: Coverage) -> Self {
+        Self { partitions, coverage, ..Self::default() }
+    }
+
     pub fn sizes(&self, measure: Measure) -> impl Iterator<Item = f64> {
-        self.partitions.iter().filter_map(move |partition| partition.size(measure))
+        self.partitions.sizes(measure)
+    }
+
+    /// The lower median of the partitions' times.
+    pub fn typical_s(&self) -> Option<f64> {
+        *self.found.typical_s.get_or_init(|| lower_median(self.partitions.durations()))
+    }
+
+    /// The lower median of their sizes.
+    pub fn typical(&self, measure: Measure) -> Option<f64> {
+        *self.found.typical_size[measure as usize].get_or_init(|| lower_median(self.sizes(measure)))
     }
 
     pub fn is_timed(&self) -> bool {
-        self.partitions.iter().any(|partition| partition.duration_s.is_some())
+        self.partitions.durations().next().is_some()
     }
 
     pub fn start_s(&self) -> Option<f64> {
-        smallest(self.partitions.iter().filter_map(|partition| partition.start_s))
+        *self.found.start_s.get_or_init(|| smallest(self.partitions.starts()))
     }
 
     pub fn end_s(&self) -> Option<f64> {
-        largest(self.partitions.iter().filter_map(PartitionWork::end_s))
+        self.start_s()?;
+        *self
+            .found
+            .end_s
+            .get_or_init(|| largest(self.partitions.iter().filter_map(PartitionWork::end_s)))
+    }
+
+    /// The partitions' positions in the order in which they started, each with how long after the first.
+    pub fn by_start(&self) -> impl ExactSizeIterator<Item = (usize, f64)> {
+        let first_s = self.start_s();
+        let offset_s = move |at: usize| {
+            self.partitions.at(at).start_s.zip(first_s).map_or(0.0, |(own, first)| own - first)
+        };
+        let count = self.partitions.len();
+        let order = self.found.by_start.get_or_init(|| {
+            if first_s.is_none() || (0..count).map(offset_s).is_sorted() {
+                return Vec::new();
+            }
+            let mut order: Vec<u32> = (0..count as u32).collect();
+            order.sort_by_cached_key(|&at| sort_key(offset_s(at as usize)));
+            order
+        });
+        let positions = (0..count).map(|rank| order.get(rank).map_or(rank, |&at| at as usize));
+        positions.map(move |at| (at, offset_s(at)))
     }
 
     /// From the first start to the last end, or the longest task where there is no clock.
@@ -173,6 +236,18 @@ impl StageWork {
 
     fn of_tasks(stage: &Stage) -> Self {
         let tasks = &stage.tasks;
+        let partitions = if tasks.is_sorted_by(|a, b| a.partition < b.partition) {
+            let works =
+                (0..).zip(tasks).map(|(index, task)| PartitionWork::of_attempt(index, task));
+            Partitions::of(tasks.len(), works)
+        } else {
+            Self::of_any_attempts(tasks)
+        };
+        let partial = stage.width.is_some_and(|width| partitions.len() < width as usize);
+        Self::new(partitions, if partial { Coverage::Partial } else { Coverage::EveryTask })
+    }
+
+    fn of_any_attempts(tasks: &[Task]) -> Partitions {
         let mut order: Vec<u32> = (0..tasks.len() as u32).collect();
         order.sort_by(|&a, &b| {
             let (a, b) = (&tasks[a as usize], &tasks[b as usize]);
@@ -184,16 +259,10 @@ impl StageWork {
                 .then(a.attempt.cmp(&b.attempt))
                 .then_with(|| by_time(|task| task.duration_s.get()))
         });
-        let partitions: Vec<PartitionWork> = order
+        let works = order
             .chunk_by(|&a, &b| tasks[a as usize].partition == tasks[b as usize].partition)
-            .map(|attempts| PartitionWork::of_attempts(tasks, attempts))
-            .collect();
-        let partial = stage.width.is_some_and(|width| partitions.len() < width as usize);
-        Self {
-            partitions,
-            coverage: if partial { Coverage::Partial } else { Coverage::EveryTask },
-            projected: false,
-        }
+            .map(|attempts| PartitionWork::of_attempts(tasks, attempts));
+        Partitions::of(tasks.len(), works)
     }
 
     /// The busiest task, and the rest shared equally between the others.
@@ -254,21 +323,17 @@ impl StageWork {
             output_rows: other.output_rows.map(|_| 0.0),
             ..other
         };
-        let mut partitions = vec![busiest];
-        partitions.resize(with_rows as usize, other);
-        partitions.resize(width as usize, empty);
-        Self {
-            partitions,
-            coverage: if inferred { Coverage::BusiestOnly } else { Coverage::Summary },
-            projected: false,
-        }
+        let works = std::iter::once(busiest)
+            .chain(repeat_n(other, with_rows as usize - 1))
+            .chain(repeat_n(empty, (width - with_rows) as usize));
+        let coverage = if inferred { Coverage::BusiestOnly } else { Coverage::Summary };
+        Self::new(Partitions::of(width as usize, works), coverage)
     }
 
     /// The position of a partition that no attempt finished, that some failed at, and that had
     /// several times an ordinary one's rows, with that factor.
     pub fn fatal_partition(&self) -> Option<(usize, f64)> {
-        let failed =
-            self.partitions.iter().enumerate().filter(|(_, it)| it.unfinished && it.failed);
+        let failed = self.partitions.unfinished().filter(|(_, it)| it.failed);
         let (at, rows) = failed
             .filter_map(|(at, it)| Some((at, it.rows?)))
             .max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -286,8 +351,8 @@ impl StageWork {
     /// Gives the longest unfinished task the rows that were sent to the stage and never
     /// read, and the time that all its rows would take.
     fn project_unfinished(&mut self, stage: &Stage) -> Option<()> {
-        let unfinished = || self.partitions.iter().enumerate().filter(|(_, it)| it.unfinished);
-        let (at, &hot) = unfinished().reduce(|a, b| {
+        let unfinished = || self.partitions.unfinished();
+        let (at, hot) = unfinished().reduce(|a, b| {
             if (b.1.seconds(), b.1.rows) >= (a.1.seconds(), a.1.rows) { b } else { a }
         })?;
         let (width, finished) =
@@ -308,8 +373,8 @@ impl StageWork {
             () => return None,
         };
         let projected_s = ratio(rows, typical_rows).unwrap_or(0.0) * typical_s;
-        self.partitions[at].rows = Some(rows);
-        self.partitions[at].duration_s = Some(hot.seconds().max(projected_s));
+        let duration_s = Some(hot.seconds().max(projected_s));
+        self.partitions.set(at, PartitionWork { rows: Some(rows), duration_s, ..hot });
         self.projected = true;
         Some(())
     }
@@ -329,8 +394,10 @@ impl StageWork {
             return None;
         }
         let each = ratio((all - max).max(0.0), self.partitions.len() as f64 - 1.0)?;
-        for partition in &mut self.partitions {
-            partition.output_rows = Some(if partition.partition == Some(at) { max } else { each });
+        for position in 0..self.partitions.len() {
+            let work = self.partitions.at(position);
+            let output_rows = Some(if work.partition == Some(at) { max } else { each });
+            self.partitions.set(position, PartitionWork { output_rows, ..work });
         }
         Some(())
     }

@@ -187,3 +187,41 @@ fn a_bad_count_is_refused_with_its_line() {
         );
     }
 }
+
+/// Long enough to be read in several stretches at once.
+const MANY_ROWS: u64 = 40_000;
+
+/// Two stages whose rows alternate, with task `at / 2` reading `at + 1` rows.
+fn long_table(note: &str) -> Vec<String> {
+    let rows = (0..MANY_ROWS).map(|at| format!("s{},{},1.5,{},{note}\n", at % 2, at / 2, at + 1));
+    std::iter::once("stage,task,duration,rows,note\n".to_owned()).chain(rows).collect()
+}
+
+#[test]
+fn a_long_table_is_the_same_wherever_it_is_cut() {
+    let lines = long_table("x");
+    let plain = read(&lines.concat());
+    for (stage, first) in plain.queries[0].stages.iter().zip(1..) {
+        let rows = stage.tasks.iter().filter_map(|task| task.rows.get());
+        assert!(rows.eq((first..=MANY_ROWS).step_by(2)));
+    }
+    let (above, below) = lines.split_at(25_000);
+    let reversed = |line: &String| Vec::from_iter(line.trim().rsplit(',')).join(",") + "\n";
+    let turned: String = lines[..1].iter().chain(below).map(reversed).collect();
+    for saved in [
+        // A line inside quotes looks like a row.
+        long_table("\"x\ns0,0,9,9,\"\"\n\"").concat(),
+        above.concat() + &turned,
+        lines.concat() + "Total,0,9,9,x\n" + &"\n".repeat(300_000),
+    ] {
+        assert!(read(&saved).queries == plain.queries);
+    }
+}
+
+#[test]
+fn a_long_table_is_refused_at_its_first_bad_line() {
+    let mut lines = long_table("x");
+    (lines[30_000], lines[35_000]) = ("s1,7,soon,1,x\n".into(), "s0,7,late,1,x\n".into());
+    let message = parse(&lines.concat()).unwrap_err().to_string();
+    assert!(message.starts_with("line 30001: \"soon\""), "{message}");
+}

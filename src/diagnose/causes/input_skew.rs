@@ -14,6 +14,6 @@ fn find(suspect: &Suspect) -> Option<Diagnosis> {
         return suspect.imbalanced_by(Cause::InputSkew);
     }
     let is_unsplit = suspect.stage.source == Source::Splits
-        && suspect.work.partitions.first()?.bytes >= Some(UNSPLIT_BYTES);
+        && suspect.work.partitions.get(0)?.bytes >= Some(UNSPLIT_BYTES);
     is_unsplit.then(|| lone_task(suspect, Cause::InputSkew))?
 }

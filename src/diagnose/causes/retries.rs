@@ -31,13 +31,14 @@ pub(in crate::diagnose) fn worth_replaying(run: &Run) -> FxHashSet<StageIndex> {
 fn find(suspect: &Suspect) -> Option<Diagnosis> {
     let &Suspect { run, index, stage, work, .. } = suspect;
     let mut retried: Vec<usize> =
-        (0..work.partitions.len()).filter(|&at| work.partitions[at].retry_s > 0.0).collect();
+        (0..work.partitions.len()).filter(|&at| work.partitions.at(at).retry_s > 0.0).collect();
     retried.first()?;
     // A hot task's failures are an effect of the skew, and that finding tells of them.
     let hot = suspect.imbalanced_by(Cause::HotKey).map(|skew| skew.slow_partitions);
     let hot: FxHashSet<usize> = hot.into_iter().flatten().collect();
     retried.retain(|at| !hot.contains(at));
-    retried.sort_by(|&a, &b| work.partitions[b].retry_s.total_cmp(&work.partitions[a].retry_s));
+    retried
+        .sort_by(|&a, &b| work.partitions.at(b).retry_s.total_cmp(&work.partitions.at(a).retry_s));
     retried.first()?;
 
     let seconds = |at, partition: &PartitionWork| {
@@ -47,7 +48,7 @@ fn find(suspect: &Suspect) -> Option<Diagnosis> {
     if !is_costly(lost_s, run.wall_s) {
         return None;
     }
-    let measure = work.partitions[retried[0]].rows.map(|_| Measure::Rows);
+    let measure = work.partitions.at(retried[0]).rows.map(|_| Measure::Rows);
     let mut evidence = Evidence::of(run, index, &retried, measure);
     (evidence.waited_s, evidence.lost_s) = (Some(rounded(lost_s)), Some(rounded(lost_s)));
     evidence.bars = bars(work, |partition| Some(partition.duration_s? + partition.retry_s));
@@ -67,7 +68,7 @@ fn find(suspect: &Suspect) -> Option<Diagnosis> {
 /// The attempts that failed at the partitions in these positions.
 pub(in crate::diagnose) fn failed_attempts(suspect: &Suspect, at: &[usize]) -> Option<Observation> {
     let partitions: FxHashSet<u32> =
-        at.iter().filter_map(|&at| suspect.work.partitions[at].partition).collect();
+        at.iter().filter_map(|&at| suspect.work.partitions.at(at).partition).collect();
     let failed = || {
         let failed = suspect.stage.tasks.iter().filter(|task| task.outcome == TaskStatus::Failed);
         failed.filter(|task| partitions.contains(&task.partition))

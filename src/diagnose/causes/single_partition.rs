@@ -24,7 +24,7 @@ fn find(suspect: &Suspect) -> Option<Diagnosis> {
 /// The diagnosis of a stage of one task, if that takes much of the query's time.
 pub(super) fn lone_task(suspect: &Suspect, cause: Cause) -> Option<Diagnosis> {
     let &Suspect { run, index, stage, work, .. } = suspect;
-    let [partition] = work.partitions.as_slice() else { return None };
+    let partition = work.partitions.get(0).filter(|_| work.partitions.len() == 1)?;
     let seconds = partition.duration_s?;
     let parallel =
         run.parallel_tasks().or(stage.upstream.iter().map(|edge| run.width(edge.from)).max())?;

@@ -26,7 +26,7 @@ fn find(&Suspect { run, index, work, .. }: &Suspect) -> Option<Diagnosis> {
     if explained_tail(run, index).is_some() {
         return None;
     }
-    let slowest = &work.partitions[tail.partitions[0]];
+    let slowest = &work.partitions.at(tail.partitions[0]);
     let measure = [Measure::Rows, Measure::Bytes]
         .into_iter()
         .find(|&measure| slowest.size(measure).is_some());
@@ -45,7 +45,7 @@ fn find(&Suspect { run, index, work, .. }: &Suspect) -> Option<Diagnosis> {
 /// The time lost to slow tasks that leave no tail, but keep slots from those queued behind them.
 fn lost_in_mid_stage(run: &Run, index: StageIndex) -> Option<f64> {
     let tail = run.tail(index)?;
-    let slowest_s = run.work(index).partitions[tail.partitions[0]].seconds();
+    let slowest_s = run.work(index).partitions.at(tail.partitions[0]).seconds();
     let is_beyond_warm_up = slowest_s >= PAST_WARM_UP_S.max(tail.typical_s * PAST_WARM_UP_FACTOR);
     is_beyond_warm_up
         .then(|| run.sooner_without(index, &tail.partitions, tail.typical_s))
@@ -72,7 +72,7 @@ fn pauses(task: &Task, extra_s: f64) -> impl Iterator<Item = Observation> {
 /// A host that ran most of the slow tasks, at least two, and a minority of all.
 fn slow_host(run: &Run, index: StageIndex, slow: &[usize]) -> Option<Observation> {
     let partitions = &run.work(index).partitions;
-    let host_of = |at: usize| run.profile.host(task_of(run, index, &partitions[at])?);
+    let host_of = |at: usize| run.profile.host(task_of(run, index, &partitions.at(at))?);
     let host = host_of(slow[0])?;
     let slow_tasks = slow.iter().filter(|&&at| host_of(at) == Some(host)).count();
     let all_tasks = (0..partitions.len()).filter(|&at| host_of(at) == Some(host)).count();

@@ -49,12 +49,12 @@ impl Link {
 
     /// The links in a log, each with its line.
     pub(super) fn all_in(text: &str) -> impl Iterator<Item = (usize, Self)> {
-        (1..).zip(text.lines()).filter(|(_, line)| line.contains("http")).filter_map(
-            |(number, line)| {
-                let mut words = line.split(|c: char| c.is_whitespace() || "\"'<>()[],".contains(c));
-                Some((number, words.find_map(|word| Self::parse(&word[word.find("http")?..]))?))
-            },
-        )
+        let has_any = memchr::memmem::find(text.as_bytes(), b"http").is_some();
+        let lines = (1..).zip(text.lines()).take_while(move |_| has_any);
+        lines.filter(|(_, line)| line.contains("http")).filter_map(|(number, line)| {
+            let mut words = line.split(|c: char| c.is_whitespace() || "\"'<>()[],".contains(c));
+            Some((number, words.find_map(|word| Self::parse(&word[word.find("http")?..]))?))
+        })
     }
 
     /// Whether a project or an instance can be called so. Such a name is safe in a request's path.

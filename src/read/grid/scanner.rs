@@ -7,7 +7,7 @@ use super::{
     is_rule, trimmed,
 };
 
-/// The start of a line.
+/// The start of a line, or just past the text if its last line has no end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Place {
     pub byte: usize,
@@ -60,7 +60,7 @@ impl<'a> Scanner<'a> {
 
     /// The first line that starts more than `bytes` further on. It may lie inside a quoted cell.
     pub fn skip(&self, from: Place, bytes: usize) -> Option<Place> {
-        let rest = &self.text.as_bytes()[from.byte..];
+        let rest = self.text.as_bytes().get(from.byte..)?;
         let length = bytes + memchr::memchr(b'\n', rest.get(bytes..)?)? + 1;
         Some(Place { byte: from.byte + length, line: from.line + line_ends(&rest[..length]) })
     }

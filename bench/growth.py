@@ -91,13 +91,14 @@ def planned_chain(count: int) -> Files:
         }
 
     # Each stage has three counters: of the rows that it reads, makes and writes.
-    plan = node("FileScan parquet default.t[k0#0]", {"number of output rows": 1})
+    names = ("records read", "number of output rows", "shuffle records written")
+    plan = node("FileScan parquet default.t[k0#0]", {names[1]: 1})
     for at in range(1, count):
         group = f"HashAggregate(keys=[k{at}#{at}], functions=[%scount(1)])"
-        sent = {"shuffle records written": at * 3 - 1, "records read": at * 3}
+        sent = {names[2]: at * 3 - 1, names[0]: at * 3}
         plan = node(group % "partial_", {}, plan)
         plan = node(f"Exchange hashpartitioning(k{at}#{at}, 8)", sent, plan)
-        plan = node(group % "", {"number of output rows": at * 3 + 1}, plan)
+        plan = node(group % "", {names[1]: at * 3 + 1}, plan)
     execution = "org.apache.spark.sql.execution.ui.SparkListenerSQLExecution"
     events: list[dict[str, object]] = [
         {"Event": "SparkListenerLogStart", "Spark Version": "3.5.1"},
@@ -112,7 +113,7 @@ def planned_chain(count: int) -> Files:
     ]
     for at, stage in enumerate(stages):
         start = 10**12 + at * 100_000
-        counted = [{"ID": at * 3 + own, "Value": "1"} for own in range(3)]
+        counted = [{"ID": at * 3 + own, "Name": name} for own, name in enumerate(names)]
         events.append({"Event": "SparkListenerStageSubmitted", "Stage Info": stage})
         for task in range(8):
             ms = 90_000 if task == 1 and at else 1000

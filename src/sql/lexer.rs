@@ -110,7 +110,9 @@ fn word(lexer: &mut Lexer<Lexeme>) {
     while let Some(c) = text[end..].chars().next() {
         let rest = &text[end..];
         let is_digit = |at: usize| rest.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-        if rest.starts_with("{{") {
+        if !numeric && c.is_ascii_alphanumeric() {
+            end += 1;
+        } else if rest.starts_with("{{") {
             end += expression_length(rest).unwrap_or(rest.len());
         } else if VARIABLE_STARTS.iter().any(|start| rest.starts_with(start)) {
             end += rest.find(['}', ']', '\r', '\n']).map_or(rest.len(), |close| close + 1);

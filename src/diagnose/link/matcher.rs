@@ -1,8 +1,11 @@
 //! Rules the places in the SQL in and out for a stage, by key, tables and position.
 
+use std::cell::OnceCell;
+
 use super::graph_position::{
     SqlPositions, StagePositions, feeding, first_key, is_join, is_shuffled, same_key, sql_inputs,
 };
+use super::keys::Keys;
 use super::sql_operator::{is_insert, is_possible, may_join};
 use super::tables::{Lineage, Pattern, Scanned, senders};
 use super::{Basis, Blame, Elsewhere, operator};
@@ -29,6 +32,7 @@ pub(super) struct Matcher<'a> {
     /// The operators behind the tables that the query wrote, if the script writes any of them.
     written: Option<Vec<bool>>,
     is_foreign: bool,
+    keys: OnceCell<Keys>,
 }
 
 /// Keeps the places that pass, unless none does. Says whether any did.
@@ -65,7 +69,7 @@ impl<'a> Matcher<'a> {
         // A copy of the job that only writes to another table is still its SQL.
         let is_foreign =
             !run.query.outputs.is_empty() && own.is_empty() && !others.is_empty() && hides_tables;
-        Self { run, script, lineage, stages, operators, written, is_foreign }
+        Self { run, script, lineage, stages, operators, written, is_foreign, keys: OnceCell::new() }
     }
 
     /// The rows that reach the stage's operator.
@@ -101,9 +105,8 @@ impl<'a> Matcher<'a> {
             .filter(|&at| is_possible(script.operator(at), culprit, blame, may_join))
             .collect();
         let by_key = blame.key.as_ref().is_some_and(|key| {
-            prefer(&mut places, |at| {
-                script.operator(at).inputs.iter().any(|i| same_key(&i.key, key))
-            })
+            let keyed = self.keys.get_or_init(|| Keys::of(script)).operators_with(key);
+            prefer(&mut places, |at| keyed.binary_search(&at).is_ok())
         });
         let rows = self.rows(stage, blame);
         let reads_hidden = !rows.streamed.is_within(&lineage.named);

@@ -3,6 +3,7 @@
 
 mod graph_position;
 mod joins;
+mod keys;
 mod matcher;
 mod operator;
 mod sql_operator;

@@ -69,7 +69,7 @@ pub fn keyword(tag: &str) -> (&str, &str) {
 /// The function that a word calls, if all of the word is one `{{ f(…) }}`.
 pub fn called(word: &str) -> Option<&str> {
     let is_whole = word.starts_with("{{") && expression_length(word) == Some(word.len());
-    let name = inside(word).split_once('(').filter(|_| is_whole)?.0.trim_end();
+    let name = is_whole.then(|| inside(word))?.split_once('(')?.0.trim_end();
     name.chars().all(|c| c.is_alphanumeric() || "_.".contains(c)).then_some(name)
 }
 

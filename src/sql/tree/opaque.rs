@@ -6,6 +6,11 @@ use super::{Expr, Kind, Name};
 /// What opens a variable inside a word.
 pub const VARIABLE_STARTS: [&str; 3] = ["${", "$[", "{{"];
 
+fn has_variable(name: &str) -> bool {
+    let starts_one = |pair: &[u8]| VARIABLE_STARTS.iter().any(|start| start.as_bytes() == pair);
+    name.as_bytes().windows(2).any(starts_one)
+}
+
 /// Which columns a star takes, if not all of them as they are.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
@@ -20,7 +25,7 @@ pub struct Selection {
 impl Name {
     /// Whether a scheduler or a template fills in all or part of it.
     pub fn has_variable(&self) -> bool {
-        VARIABLE_STARTS.iter().any(|start| self.folded.contains(start))
+        has_variable(&self.folded)
     }
 }
 
@@ -33,7 +38,7 @@ impl Expr {
             Kind::Column(parts) | Kind::Star(parts) => {
                 self.selection().is_some() || parts.iter().any(Name::has_variable)
             }
-            Kind::Call(call) => VARIABLE_STARTS.iter().any(|start| call.name.contains(start)),
+            Kind::Call(call) => has_variable(&call.name),
             _ => false,
         }
     }

@@ -105,7 +105,7 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
         header: [words.pick("stage", "阶段")].into_iter().chain(names).map(String::from).collect(),
         rows: shown.iter().map(row).collect(),
         figures: 1..columns.len() + 1,
-        omitted: report.stages.len() - shown.len(),
+        omitted: report.stages.len() - shown.len() + report.omitted.stages,
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a report leaves out, so that its size does not depend on the length of a log.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufReader, Seek};
@@ -83,17 +84,27 @@ impl Report {
         let (mut is_listed, mut stages) = (vec![true; queries.len()], 0);
         for (rank, at) in order.into_iter().enumerate() {
             let query = &mut queries[at];
+            let room = if rank < MOST_QUERIES { MOST_STAGES.saturating_sub(stages) } else { 0 };
             stages += query.stages.len();
-            if rank == 0 || rank < MOST_QUERIES && stages <= MOST_STAGES {
+            if query.stages.len() <= room && rank < MOST_QUERIES {
                 continue;
             }
-            is_listed[at] = is_named(query);
+            is_listed[at] = rank == 0 || is_named(query);
             if !is_listed[at] {
                 self.omitted.add(query);
+                self.unlisted.held.append(&mut query.stages);
+                continue;
             }
-            let others: Vec<_> =
-                query.stages.extract_if(.., |it| !named.contains(&(&it.query, &it.id))).collect();
-            self.omitted.stages += if is_listed[at] { others.len() } else { 0 };
+            let mut longest = Vec::from_iter(0..query.stages.len());
+            longest.sort_by_key(|&at| Reverse(query.stages[at].wall_s.unwrap_or(0.0).to_bits()));
+            let mut fits = vec![false; longest.len()];
+            longest.into_iter().take(room).for_each(|at| fits[at] = true);
+            let mut fits = fits.into_iter();
+            let is_left_out = |it: &mut StageReport| {
+                fits.next() == Some(false) && !named.contains(&(&it.query, &it.id))
+            };
+            let others: Vec<_> = query.stages.extract_if(.., is_left_out).collect();
+            self.omitted.stages += others.len();
             self.unlisted.held.extend(others);
         }
         for (query, _) in queries.into_iter().zip(is_listed).filter(|it| it.1) {

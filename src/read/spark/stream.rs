@@ -21,8 +21,8 @@ const FULL_CHUNK: usize = 512 << 10;
 const CHUNKS_BEFORE_THREADS: usize = 7;
 /// Reading is serial and takes at least a quarter of the time, so more threads would only queue.
 const MAX_THREADS: usize = 4;
-/// About 5 MB of parsed events.
-const MOST_WAITING: usize = 128;
+/// Reading this many chunks takes about as long as finishing a sweep's queries.
+const MOST_WAITING: usize = 32;
 /// A chunk this large is one enormous line. Only one is held at a time.
 const LONE_CHUNK: usize = 16 << 20;
 

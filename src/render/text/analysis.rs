@@ -36,7 +36,7 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
             page.gap();
         }
     }
-    more(&mut page, report.findings.len(), words);
+    more(&mut page, report.findings.len() + report.omitted.findings, words);
     for bottleneck in &report.bottlenecks {
         page.gap();
         let label = words.bottleneck_label(bottleneck);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
+use unskew::profile::{Profile, Query, Source, Stage, Task};
 use unskew::read::{Options, open};
 use unskew::report::{Clues, Digest, Report};
 
@@ -129,4 +130,18 @@ fn a_stage_that_is_named_is_kept() {
     let profile = open(log.as_bytes(), options).unwrap().into_profile().unwrap();
     assert!(profile.queries.iter().any(|query| query.id == "5"));
     assert!(profile.queries.iter().all(|query| query.id != "2"));
+}
+
+#[test]
+fn of_one_huge_query_the_longest_stages_are_listed() {
+    let stage = |at: u32| {
+        let task = Task { duration_s: Some(f64::from(at)).into(), ..Task::default() };
+        Stage::with_tasks(at.to_string(), Source::Splits, vec![task])
+    };
+    let query = Query { stages: (0..6000).map(stage).collect(), ..Query::default() };
+    let profile = Profile { queries: vec![query], ..Profile::default() };
+    let report = unskew::analyze(&profile, &Clues::default()).unwrap();
+    assert_eq!((report.stages.len(), report.omitted.stages), (5000, 1000));
+    assert_eq!(report.stages[0].id, "1000");
+    assert_eq!(unskew::render::csv::stages(&report).lines().count(), 1 + 6000);
 }

@@ -54,12 +54,18 @@ impl<'a, 's> Cursor<'a, 's> {
 #[inline]
 fn are_equal(a: &[u8], b: &[u8]) -> bool {
     const WORD: usize = 16;
+    const HALF: usize = WORD / 2;
     match (a.last_chunk::<WORD>(), b.last_chunk::<WORD>()) {
         (Some(a_end), Some(b_end)) => {
             let mut words = a.as_chunks::<WORD>().0.iter().zip(b.as_chunks::<WORD>().0);
             a_end == b_end && words.all(|(a, b)| a == b)
         }
-        _ => a == b,
+        _ => match (a.first_chunk::<HALF>(), b.first_chunk::<HALF>()) {
+            (Some(a_start), Some(b_start)) => {
+                a_start == b_start && a.last_chunk::<HALF>() == b.last_chunk::<HALF>()
+            }
+            _ => a.iter().eq(b),
+        },
     }
 }
 

@@ -35,6 +35,8 @@ use super::{Fault, Opened, Options, ReadError, streaming_readers};
 
 /// A zip is read from its end, so one that arrives as a stream is kept: in memory up to this size.
 const ZIP_IN_MEMORY: usize = 16 << 20;
+/// `read_to_end` zeroes the room that it offers a stream. Unbounded, that is up to twice the text.
+const TEXT_AT_ONCE: u64 = 256 << 10;
 
 /// Whether `path` holds the parts of one log, rather than exports of their own.
 pub fn is_log_directory(path: &Path) -> bool {
@@ -151,7 +153,8 @@ fn open_stream<'a>(
     }
     let mut bytes = Vec::new();
     let limit = super::text_limit(&head);
-    input.into_stream().take(limit.max + 1).read_to_end(&mut bytes)?;
+    let mut input = input.into_stream().take(limit.max + 1);
+    while input.by_ref().take(TEXT_AT_ONCE).read_to_end(&mut bytes)? > 0 {}
     limit.check(bytes.len())?;
     if meter.cut_off() {
         return Err(Fault::CutOff("inside its compressed data".into()).into());

@@ -210,12 +210,11 @@ fn untimed_imbalance(run: &Run, index: StageIndex) -> Option<Imbalance> {
     let work = run.work(index);
     let (most, typical) = (largest(work.sizes(Measure::Rows))?, work.typical(Measure::Rows)?);
     // Where only the whole query is timed, rows share it as if each stage waited for its largest task.
-    let longest_tasks =
-        run.stage_indexes().filter_map(|other| largest(run.work(other).sizes(Measure::Rows)));
+
     let lost_s = run
         .query
         .wall_s
-        .zip(ratio(most - typical, longest_tasks.sum()))
+        .zip(ratio(most - typical, run.largest_tasks_rows()))
         .map(|(wall_s, share)| wall_s * share);
     let matters = lost_s.map_or(most - typical >= UNTIMED_EXCESS_ROWS, |lost_s| {
         lost_s >= WARM_UP_S && is_costly(lost_s, run.wall_s)

@@ -4,7 +4,7 @@ use crate::estimate::Schedule;
 use crate::parallel;
 use crate::profile::graph::Bits;
 use crate::profile::{Capacity, Profile, Query, Stage, StageIndex};
-use crate::stats::{PartitionWork, StageWork, Tail};
+use crate::stats::{Measure, PartitionWork, StageWork, Tail, largest};
 
 /// One query with the measures that every rule needs.
 pub struct Run<'a> {
@@ -17,6 +17,7 @@ pub struct Run<'a> {
     pub(super) scans: OnceLock<Vec<Bits>>,
     works: Vec<StageWork>,
     tails: Vec<Option<Tail>>,
+    largest_tasks_rows: OnceLock<f64>,
 }
 
 impl<'a> Run<'a> {
@@ -28,7 +29,16 @@ impl<'a> Run<'a> {
             parallel::map(works.iter().collect(), tasks, |work| Tail::of(work, schedule.slots()));
         let replayed = || works.iter().any(StageWork::is_timed).then(|| schedule.replay());
         let wall_s = query.wall_s.or_else(replayed);
-        Self { profile, query, schedule, wall_s, scans: OnceLock::new(), works, tails }
+        Self {
+            profile,
+            query,
+            schedule,
+            wall_s,
+            scans: OnceLock::new(),
+            works,
+            largest_tasks_rows: OnceLock::new(),
+            tails,
+        }
     }
 
     pub fn stage_indexes(&self) -> impl Iterator<Item = StageIndex> + use<> {
@@ -51,6 +61,13 @@ impl<'a> Run<'a> {
 
     pub fn tail(&self, index: StageIndex) -> Option<&Tail> {
         self.tails[index.0].as_ref()
+    }
+
+    /// The rows of each stage's largest task, summed.
+    pub fn largest_tasks_rows(&self) -> f64 {
+        let of_stages =
+            || self.works.iter().filter_map(|work| largest(work.sizes(Measure::Rows))).sum();
+        *self.largest_tasks_rows.get_or_init(of_stages)
     }
 
     /// How many partitions the stage has, listed or not.

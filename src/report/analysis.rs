@@ -1,6 +1,7 @@
 //! One query on its way into the report.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::clean::Audience;
 use super::clues::{Inputs, stage_ref};
@@ -143,7 +144,7 @@ fn costliest_first(
     given: &[(String, Vec<SqlOperatorIndex>)],
 ) {
     if diagnoses.len() > 1 {
-        let critical = run.schedule.critical_path();
+        let critical: HashSet<_> = run.schedule.critical_path().into_iter().collect();
         diagnoses.sort_by_cached_key(|diagnosis| {
             let is_named = given.iter().any(|(id, _)| *id == run.stage(diagnosis.stage).id);
             let lost_ms = (diagnosis.evidence.lost_s.unwrap_or(0.0) * 1e3) as u64;

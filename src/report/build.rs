@@ -150,7 +150,7 @@ fn add_samples(analyses: &mut [Analysis], summed_up: &mut [Figures]) {
 /// The counts are of the key that their headers name; failing that, of the costliest finding's.
 fn apply_keys(analyses: &mut [Analysis], keys: &KeyCounts) -> Option<()> {
     let ranked = analyses.iter_mut().flat_map(|Analysis { run, diagnoses, .. }| {
-        let critical = run.schedule.critical_path();
+        let critical: HashSet<_> = run.schedule.critical_path().into_iter().collect();
         diagnoses.iter_mut().filter_map(move |diagnosis| {
             let rank = (
                 diagnosis.fits_keys(keys)?,

@@ -60,7 +60,7 @@ fn detail_of(workers: &[(&str, &str, u64, u64)]) -> String {
 fn a_detail_gives_the_job_its_stages_and_every_worker() {
     let profile = read(DETAIL);
     assert_eq!((profile.engine, profile.layout), (Engine::MaxCompute, ExportKind::Detail));
-    assert_eq!(profile.name.as_deref(), Some("target"));
+    assert_eq!(profile.name.as_deref(), Some("dim_user_phone"));
     assert_eq!(profile.run_id.as_deref(), Some("20250115020000123gk2x7p9a"));
     assert_eq!(profile.started_at, Some(1_736_906_400.0));
     assert_eq!(profile.caveats, []);
@@ -210,7 +210,7 @@ fn a_summary_gives_spreads_however_it_was_pasted() {
 
 #[test]
 fn a_log_has_one_query_for_each_statement_and_no_secrets() {
-    let second = SUMMARY.replace("gk2x7p9a", "gother").replace("dw.target", "dw.report");
+    let second = SUMMARY.replace("gk2x7p9a", "gother").replace("dw.dim_user_phone", "dw.report");
     let log = format!(
         "odps@ dw>set odps.sql.skewjoin=true;\nodps@ dw>set odps.access.key=hunter2;\n\
          odps@ dw>select a\n         >from t;\n{}ID = 20250115030000123gddl\nOK\n{second}",
@@ -218,7 +218,7 @@ fn a_log_has_one_query_for_each_statement_and_no_secrets() {
     );
     let profile = read(&log);
     let names: Vec<_> = profile.queries.iter().map(|query| query.name.as_deref()).collect();
-    assert_eq!(names, [Some("target"), Some("report")]);
+    assert_eq!(names, [Some("dim_user_phone"), Some("report")]);
     assert_eq!(profile.queries[0].sql.as_deref(), Some("select a\nfrom t;"));
     assert_eq!(profile.queries[1].settings["odps.sql.skewjoin"], "true");
     assert_eq!(profile.queries[1].stages[2].id, "R3_2");

@@ -23,7 +23,10 @@ fn a_saved_report_opens_whole() {
 
 #[test]
 fn a_saved_baseline_and_settings_still_gate() {
-    assert_eq!(unskew(&["check", NULL_KEY, "--baseline", REPORT]).code, 0);
+    // The stored report is of this run, under the name `target`.
+    let run = std::fs::read_to_string(NULL_KEY).unwrap().replace("dim_user_phone", "target");
+    let scratch = Scratch::new();
+    assert_eq!(unskew(&["check", &scratch.file("run.json", run), "--baseline", REPORT]).code, 0);
     let ran = unskew(&["check", REPORT, "--config", "tests/stored/unskew-v1.toml"]);
     assert!(ran.code == 0 && ran.stdout.contains("known"), "{}", ran.stderr);
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Words;
 use super::findings::Findings;
-use super::units::{bytes, count, duration, factor, number, or_dash};
+use super::units::Unit;
 use crate::diagnose::bottleneck::explodes;
 use crate::remedy::Remedy;
 use crate::report::compare::{Change, StagePair};
@@ -66,27 +66,25 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
     let multiplies =
         shown.iter().any(|(_, stage)| explodes(of(&stage.rows, |d| d.total), output(stage)));
     type Figure<'a> = &'a dyn Fn(&StageReport) -> Option<f64>;
-    type Column<'a> = (&'a str, Figure<'a>, fn(f64) -> String);
+    type Column<'a> = (&'a str, Figure<'a>, Unit);
     let columns: [Column; 9] = [
-        (words.pick("tasks", "任务数"), &|stage| stage.tasks.map(f64::from), |tasks| {
-            tasks.to_string()
-        }),
-        (words.pick("time", "耗时"), &|stage| stage.wall_s, duration),
+        (words.pick("tasks", "任务数"), &|stage| stage.tasks.map(f64::from), Unit::Exact),
+        (words.pick("time", "耗时"), &|stage| stage.wall_s, Unit::Seconds),
         (
             if by_median { words.pick("median", "中位") } else { words.pick("mean", "平均") },
             &typical,
-            duration,
+            Unit::Seconds,
         ),
-        (words.pick("slowest", "最慢"), &StageReport::slowest_s, duration),
-        (words.pick("rows", "行数"), &|stage| of(&stage.rows, |d| d.total), count),
+        (words.pick("slowest", "最慢"), &StageReport::slowest_s, Unit::Seconds),
+        (words.pick("rows", "行数"), &|stage| of(&stage.rows, |d| d.total), Unit::Count),
         (
             words.pick("size", "大小"),
             &|stage| of(&stage.bytes, |d| d.total).filter(|_| sized_in_bytes),
-            bytes,
+            Unit::Bytes,
         ),
-        (words.pick("output", "输出"), &|stage| output(stage).filter(|_| multiplies), count),
-        (words.pick("max/mean", "最大/平均"), &StageReport::imbalance, factor),
-        (words.cost_unit(), &|stage| stage.core_min, number),
+        (words.pick("output", "输出"), &|stage| output(stage).filter(|_| multiplies), Unit::Count),
+        (words.pick("max/mean", "最大/平均"), &StageReport::imbalance, Unit::Factor),
+        (words.cost_unit(), &|stage| stage.core_min, Unit::Number),
     ];
     let columns: Vec<_> = columns
         .iter()
@@ -97,7 +95,7 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
     let row = |&(_, stage): &(usize, &StageReport)| {
         let name =
             if repeats_ids { format!("{}/{}", stage.query, stage.id) } else { stage.id.clone() };
-        let figures = columns.iter().map(|(_, figure, unit)| or_dash(figure(stage), *unit));
+        let figures = columns.iter().map(|(_, figure, unit)| words.or_dash(figure(stage), *unit));
         Row { cells: [name].into_iter().chain(figures).collect(), flagged: has_finding(stage) }
     };
     let names = columns.iter().map(|column| column.0);
@@ -137,7 +135,8 @@ pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) ->
 /// Time, cost and memory of two runs. `None` if neither has any.
 pub fn totals(comparison: &Comparison, words: Words) -> Option<Table> {
     let row = |(name, change, is_time): (&str, Change, bool)| {
-        let transition = words.transition(change, if is_time { duration } else { number });
+        let transition =
+            words.transition(change, if is_time { Unit::Seconds } else { Unit::Number });
         vec![name.to_owned(), transition, words.difference(change, is_time)]
     };
     let table = Table::new(
@@ -166,9 +165,9 @@ pub fn pairs(comparison: &Comparison, words: Words, most: usize) -> Table {
     let row = |pair: &StagePair| {
         vec![
             words.pair(pair),
-            words.transition(pair.wall_s, duration),
+            words.transition(pair.wall_s, Unit::Seconds),
             words.difference(pair.wall_s, true),
-            words.transition(pair.imbalance, factor),
+            words.transition(pair.imbalance, Unit::Factor),
         ]
     };
     let header = [

@@ -12,7 +12,6 @@ use super::tasks::{Charts, Scale};
 use super::tiles::{self, Tile};
 use super::{LISTED, TABLE_ROWS, TableView, Tone, page};
 use crate::render::language::tr;
-use crate::render::units::duration;
 use crate::render::{Lang, Words, tables};
 use crate::report::{Finding, QueryReport, Report, Risk, StageReport};
 
@@ -175,7 +174,7 @@ fn queries(report: &Report, words: Words) -> Listed<QueryView> {
 fn query_title(query: &QueryReport, words: Words) -> String {
     let id = tr!(words.lang, "Query {id}", "查询 {id}", id = query.id);
     let name = query.name.as_ref().map(|name| name.chars().take(200).collect());
-    [Some(id), query.wall_s.map(duration), name]
+    [Some(id), query.wall_s.map(|it| words.duration(it)), name]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

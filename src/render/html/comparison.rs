@@ -7,7 +7,7 @@ use super::plot::Plot;
 use super::tasks::{Charts, Scale};
 use super::tiles::{self, Tile};
 use super::{LISTED, TABLE_ROWS, TableView, Tone, page};
-use crate::render::units::duration;
+use crate::render::units::Unit;
 use crate::render::{Lang, Words, tables};
 use crate::report::compare::{Change, StagePair, Verdict};
 use crate::report::{Comparison, Report, StageReport};
@@ -103,7 +103,7 @@ fn side_names(words: Words) -> [&'static str; 2] {
 
 /// `3m29s → 46s: -78%, 4.5× faster`.
 fn time_change(change: Change, words: Words) -> String {
-    let parts = [words.transition(change, duration), words.difference(change, true)];
+    let parts = [words.transition(change, Unit::Seconds), words.difference(change, true)];
     parts
         .into_iter()
         .filter(|part| !part.is_empty())

@@ -10,7 +10,6 @@ use super::graph_layout::{Arrangement, layout};
 use crate::profile::OperatorKind;
 use crate::render::Words;
 use crate::render::findings::Findings;
-use crate::render::units::duration;
 use crate::report::{Finding, Report, StageReport};
 use crate::stats::largest;
 
@@ -102,7 +101,7 @@ impl Graph {
                     &edge(place(feeder), place(node));
             }
         }
-        let axis = end_s.map(Axis::seconds);
+        let axis = end_s.map(|end_s| Axis::seconds(end_s, words));
         let node = |&at: &usize| {
             let blamed = findings.at(stages[at]).first().and_then(|finding| finding.place.kind());
             Node::of(stages[at], work(stages[at], blamed, words), tones[at], place(at), axis, words)
@@ -198,7 +197,7 @@ impl Node {
         let bar = axis.zip(stage.wall_s).map(|(axis, wall_s)| Bar {
             x: axis.at(stage.start_s.unwrap_or(0.0)),
             width: axis.at(wall_s).max(0.4),
-            time: duration(wall_s),
+            time: words.duration(wall_s),
         });
         let tip = format!("{name}{}", feeders.unwrap_or_default());
         Self { name, work, tip, tone, critical: stage.critical, x, y, bar }

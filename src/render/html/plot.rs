@@ -63,7 +63,7 @@ impl Plot {
         for (at, &(name, value)) in values.iter().enumerate() {
             let y = ROW * at as f64 + LABEL_HEIGHT;
             let class = if at + 1 == values.len() { "tail" } else { "task" };
-            let tip = format!("{name} {}", (axis.unit)(value));
+            let tip = format!("{name} {}", axis.label(value));
             plot.labels.push(Label::above(0.0, 0.0, y, tip.clone()));
             plot.bars.push(Mark { x: 0.0, y, width: axis.at(value), height: 14.0, class, tip });
         }
@@ -83,7 +83,7 @@ impl Plot {
                 width: pitch * 0.8,
                 height,
                 class: if value >= notable { "tail" } else { "task" },
-                tip: (axis.unit)(value),
+                tip: axis.label(value),
             }
         };
         let bars: Vec<Mark> = values.iter().enumerate().map(column).collect();

@@ -6,7 +6,6 @@ use crate::diagnose::{Cause, Observation};
 use crate::profile::TaskStatus;
 use crate::render::Words;
 use crate::render::language::tr;
-use crate::render::units::duration;
 use crate::report::{Finding, StageReport, TaskSample};
 use crate::stats::{Distribution, Measure, largest, smallest};
 
@@ -97,7 +96,7 @@ impl Charts<'_> {
     pub fn timeline(&self) -> Option<Plot> {
         let spans: Vec<_> = spans(self.stage).collect();
         let slowest = spans.iter().max_by(|a, b| a.2.total_cmp(&b.2))?.0;
-        let (axis, words) = (Axis::seconds(self.scale.span_s), self.words);
+        let (axis, words) = (Axis::seconds(self.scale.span_s, self.words), self.words);
         let weight = |task: &TaskSample| if task.in_tail { TAIL_WEIGHT } else { 1.0 };
         let weights: f64 = spans.iter().map(|span| weight(span.0)).sum::<f64>() - weight(slowest);
         let room = HEIGHT - LABEL_HEIGHT - BAR - 4.0;
@@ -134,8 +133,10 @@ impl Charts<'_> {
 
     fn scatter(&self) -> Option<Plot> {
         let (measure, words) = (self.scale.measure?, self.words);
-        let (across, up) =
-            (Axis::size(self.scale.size, measure), Axis::seconds(self.scale.slowest_s));
+        let (across, up) = (
+            Axis::size(self.scale.size, measure, self.words),
+            Axis::seconds(self.scale.slowest_s, self.words),
+        );
         let dot = |task: &TaskSample| {
             let (x, y) = (across.at(size(task, measure)?), up.at(task.duration_s?));
             let (class, tip) = (self.class(task), self.tip(task));
@@ -183,7 +184,8 @@ impl Charts<'_> {
 
     fn columns(&self) -> Option<Plot> {
         let evidence = &self.finding?.evidence;
-        let axis = Axis::size(largest(evidence.bars.iter().copied())?, evidence.measure?);
+        let axis =
+            Axis::size(largest(evidence.bars.iter().copied())?, evidence.measure?, self.words);
         let mut plot = Plot::columns(self.words.bars_title(self.finding?), &evidence.bars, axis);
         let also_full = evidence.observations.iter().flat_map(|observation| match observation {
             Observation::AlsoFull { segments } => segments.as_slice(),
@@ -207,14 +209,18 @@ impl Charts<'_> {
     }
 
     fn time_spread(&self) -> Option<Plot> {
-        let axis = Axis::seconds(self.scale.span_s);
+        let axis = Axis::seconds(self.scale.span_s, self.words);
         self.spread(self.time_title(), self.stage.duration_s.as_ref()?, axis)
     }
 
     fn size_spread(&self) -> Option<Plot> {
         let (measure, words) = (self.scale.measure?, self.words);
         let title = words.per_task(words.measure(measure));
-        self.spread(title, sizes(self.stage, measure)?, Axis::size(self.scale.size, measure))
+        self.spread(
+            title,
+            sizes(self.stage, measure)?,
+            Axis::size(self.scale.size, measure, self.words),
+        )
     }
 
     fn spread(&self, title: String, of: &Distribution, axis: Axis) -> Option<Plot> {
@@ -272,7 +278,7 @@ impl Charts<'_> {
         let running = self.words.pick("still running", "仍在运行");
         let parts = [
             Some(format!("{mark}{}", task.partition)),
-            task.duration_s.map(duration),
+            task.duration_s.map(|it| self.words.duration(it)),
             self.scale.measure.and_then(sized),
             (task.outcome == TaskStatus::Running).then(|| running.to_owned()),
         ];

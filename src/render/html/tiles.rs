@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::Tone;
 use crate::render::language::tr;
-use crate::render::units::{count, duration, factor, number, percent};
+use crate::render::units::{Unit, factor, percent};
 use crate::render::{Words, tables};
 use crate::report::compare::Change;
 use crate::report::{Comparison, Finding, Report};
@@ -29,7 +29,7 @@ pub(super) fn of_report(report: &Report, words: Words) -> Vec<Tile> {
 
 pub(super) fn of_comparison(comparison: &Comparison, words: Words) -> Vec<Tile> {
     let total = |(name, change, is_time): (&str, Change, bool)| {
-        let value = words.transition(change, if is_time { duration } else { number });
+        let value = words.transition(change, if is_time { Unit::Seconds } else { Unit::Number });
         tile(name, value, words.difference(change, is_time), Tone::of_verdict(change.verdict))
     };
     tables::total_changes(comparison, words).map(total).collect()
@@ -44,10 +44,10 @@ fn of_skew(report: &Report, finding: &Finding, words: Words) -> Vec<Tile> {
     let (lang, task) = (words.lang, words.task());
     let wall_s = report.wall_s_of(finding);
     let waited = finding.evidence.waited_s.map(|waited_s| {
-        let note = finding.query_share.map(percent).zip(wall_s.map(duration));
+        let note = finding.query_share.map(percent).zip(wall_s.map(|it| words.duration(it)));
         let note = note.map(|(share, all)| tr!(lang, "{share} of {all}", "占 {all} 的 {share}"));
         let name = words.pick("Time spent waiting", "等待时间");
-        tile(name, duration(waited_s), note.unwrap_or_default(), Tone::Bad)
+        tile(name, words.duration(waited_s), note.unwrap_or_default(), Tone::Bad)
     });
     let imbalance = report.stage_of(&finding.place).and_then(|stage| stage.imbalance());
     let uneven = imbalance.filter(|&times| times >= 1.05).map(|times| {
@@ -56,8 +56,8 @@ fn of_skew(report: &Report, finding: &Finding, words: Words) -> Vec<Tile> {
     });
     let remedied = finding.remedies.first().and_then(|remedy| {
         let (saved, wall_s) = (remedy.saving?.wall_s, wall_s?);
-        let [expected, least, most] =
-            [saved.expected, saved.high, saved.low].map(|it| duration((wall_s - it).max(0.0)));
+        let [expected, least, most] = [saved.expected, saved.high, saved.low]
+            .map(|it| words.duration((wall_s - it).max(0.0)));
         let name =
             tr!(lang, "Expected time with {id}", "采用 {id} 后的预计耗时", id = remedy.id.name());
         let range = (least != most).then(|| tr!(lang, "{least} to {most}", "{least}～{most}"));
@@ -80,11 +80,15 @@ fn of_health(report: &Report, words: Words) -> Vec<Tile> {
     let tasks = tasks.map(|tasks| words.tasks(tasks as u32)).unwrap_or_default();
     let tails = report.stages.iter().filter_map(|it| Some((it, it.tail.as_ref()?.waited_s)));
     let longest = tails.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(stage, waited_s)| {
-        plain(words.pick("Longest tail", "最长的长尾"), duration(waited_s), words.stage(&stage.id))
+        plain(
+            words.pick("Longest tail", "最长的长尾"),
+            words.duration(waited_s),
+            words.stage(&stage.id),
+        )
     });
     let known = [
-        plain(words.pick("job time", "作业耗时"), duration(wall_s), String::new()),
-        plain(words.pick("Stages", "阶段数"), count(report.stages.len() as f64), tasks),
+        plain(words.pick("job time", "作业耗时"), words.duration(wall_s), String::new()),
+        plain(words.pick("Stages", "阶段数"), words.count(report.stages.len() as f64), tasks),
     ];
     known.into_iter().chain(longest).collect()
 }

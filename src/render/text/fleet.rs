@@ -1,6 +1,6 @@
 use super::page::{BOLD, DIM, DOUBTFUL, Page, styled};
 use crate::render::tables::Table;
-use crate::render::units::{duration, number, or_dash};
+use crate::render::units::Unit;
 use crate::render::{Lang, Words};
 use crate::report::fleet::{Fleet, FleetJob};
 
@@ -45,11 +45,12 @@ fn ranking(page: &mut Page, jobs: &[&FleetJob], words: Words) {
         words.pick("trend", "趋势"),
     ];
     let row = |job: &&FleetJob| {
-        let won = |figure: f64, unit| or_dash(Some(figure).filter(|it| it.abs() >= 0.005), unit);
+        let won =
+            |figure: f64, unit| words.or_dash(Some(figure).filter(|it| it.abs() >= 0.005), unit);
         vec![
-            won(job.recoverable.wall_s, duration),
-            or_dash(job.wall_s, duration),
-            won(job.recoverable.billed_core_min(), number),
+            won(job.recoverable.wall_s, Unit::Seconds),
+            words.or_dash(job.wall_s, Unit::Seconds),
+            won(job.recoverable.billed_core_min(), Unit::Number),
             job.runs.len().to_string(),
             words.trend(job),
         ]

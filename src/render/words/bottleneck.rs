@@ -2,7 +2,7 @@
 
 use super::Words;
 use crate::render::language::tr;
-use crate::render::units::{bytes, duration, factor, percent};
+use crate::render::units::{bytes, factor, percent};
 use crate::report::{Advice, Bottleneck, BottleneckKind, Load};
 use crate::stats::{Measure, ratio};
 
@@ -13,7 +13,7 @@ impl Words {
     }
 
     pub fn bottleneck_headline(self, bottleneck: &Bottleneck) -> String {
-        let (stage, time) = (self.stage(&bottleneck.stage), duration(bottleneck.load.wall_s));
+        let (stage, time) = (self.stage(&bottleneck.stage), self.duration(bottleneck.load.wall_s));
         let share = (bottleneck.job_share.map(percent))
             .map(|share| tr!(self.lang, " ({share} of the job)", "（占作业的 {share}）"))
             .unwrap_or_default();
@@ -37,7 +37,7 @@ impl Words {
         let rows = |rows: f64| self.size(rows.round(), Measure::Rows);
         let sizes = [load.rows.map(rows), load.bytes.map(bytes)];
         let read = sizes.into_iter().flatten().collect::<Vec<_>>().join(self.pick(", ", "、"));
-        let (tasks, task, time) = (self.tasks(load.tasks), self.task(), duration(load.task_s));
+        let (tasks, task, time) = (self.tasks(load.tasks), self.task(), self.duration(load.task_s));
         let detail = match kind {
             BottleneckKind::FewTasks => (load.tasks > 1)
                 .then(|| tr!(self.lang, "each took about {time}", "每个约耗时 {time}")),

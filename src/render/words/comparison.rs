@@ -2,7 +2,7 @@
 
 use super::Words;
 use crate::render::language::tr;
-use crate::render::units::{count, duration, factor, or_dash};
+use crate::render::units::{Unit, factor};
 use crate::report::Comparison;
 use crate::report::compare::{
     Change, Fate, FindingChange, KnownFrom, Note, Prediction, StagePair, Verdict,
@@ -34,10 +34,14 @@ impl Words {
     }
 
     /// `3m00s → 16s`.
-    pub fn transition(self, change: Change, unit: fn(f64) -> String) -> String {
+    pub fn transition(self, change: Change, unit: Unit) -> String {
         match change.before.or(change.after) {
             Some(_) => {
-                format!("{} → {}", or_dash(change.before, unit), or_dash(change.after, unit))
+                format!(
+                    "{} → {}",
+                    self.or_dash(change.before, unit),
+                    self.or_dash(change.after, unit)
+                )
             }
             None => "-".to_owned(),
         }
@@ -108,7 +112,7 @@ impl Words {
         let lost: Vec<String> = [change.lost_s.before, change.lost_s.after]
             .into_iter()
             .flatten()
-            .map(duration)
+            .map(|it| self.duration(it))
             .collect();
         let lost = (!lost.is_empty()).then(|| {
             tr!(self.lang, "; time lost {lost}", "；损失时间 {lost}", lost = lost.join(" → "))
@@ -135,8 +139,8 @@ impl Words {
                 tr!(lang, "{stage} gets its rows in one {task}", "{stage} 只用一个{task}接收数据")
             }
         };
-        let [rows_before, rows] =
-            [change.before_shuffle.as_ref(), shuffle].map(|it| it?.estimated_rows.map(count));
+        let [rows_before, rows] = [change.before_shuffle.as_ref(), shuffle]
+            .map(|it| it?.estimated_rows.map(|it| self.count(it)));
         Some(match change.status {
             Fate::New | Fate::Fixed => return None,
             Fate::Remains if change.after_index.is_some() => return None,
@@ -220,16 +224,13 @@ impl Words {
             _ => tr!(self.lang, "You applied {remedy}.", "已应用 {remedy}。"),
         };
         let change = |saved_s: f64| match saved_s < 0.0 {
-            true => tr!(self.lang, "{time} slower", "慢 {time}", time = duration(-saved_s)),
-            false => tr!(self.lang, "{time} faster", "快 {time}", time = duration(saved_s)),
+            true => tr!(self.lang, "{time} slower", "慢 {time}", time = self.duration(-saved_s)),
+            false => tr!(self.lang, "{time} faster", "快 {time}", time = self.duration(saved_s)),
         };
         let range = saving.wall_s;
         let [expected, measured] = [range.expected, prediction.saved_s].map(change);
-        let [low, high] = [range.low, range.high].map(if range.low < 0.0 {
-            &change as &dyn Fn(f64) -> String
-        } else {
-            &duration
-        });
+        let [low, high] = [range.low, range.high]
+            .map(|it| if range.low < 0.0 { change(it) } else { self.duration(it) });
         let outcome = match prediction.in_range {
             true => self.pick("within the range", "在预测范围内"),
             false => self.pick("outside the range", "超出预测范围"),
@@ -250,8 +251,8 @@ impl Words {
                 self.lang,
                 "the runs read different amounts of input: {before} and {after} rows",
                 "两次运行的输入量不同：{before} 行与 {after} 行",
-                before = count(*before_rows),
-                after = count(*after_rows)
+                before = self.count(*before_rows),
+                after = self.count(*after_rows)
             ),
             Note::Incomplete => tr!(
                 self.lang,

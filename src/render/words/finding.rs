@@ -4,7 +4,7 @@ use super::Words;
 use crate::diagnose::{Cause, Evidence, Observation};
 use crate::render::Lang;
 use crate::render::language::tr;
-use crate::render::units::{count, duration, percent};
+use crate::render::units::percent;
 use crate::report::{Finding, Report};
 use crate::stats::{Coverage, Measure};
 
@@ -33,7 +33,7 @@ impl Words {
             .map(percent)
             .map(|share| tr!(self.lang, " ({share} of {whole})", "（占{whole}耗时的 {share}）"));
         let share = share.unwrap_or_default();
-        let Some(time) = waited_s.map(duration) else {
+        let Some(time) = waited_s.map(|it| self.duration(it)) else {
             return match tasks {
                 0 => tr!(
                     self.lang,
@@ -137,7 +137,7 @@ impl Words {
         share: Option<String>,
         seconds: Option<f64>,
     ) -> Option<String> {
-        let time = seconds.map(duration);
+        let time = seconds.map(|it| self.duration(it));
         let Some((size, measure)) = size.zip(finding.evidence.measure) else {
             return time.map(|time| tr!(self.lang, "{who} took {time}", "{who}耗时 {time}"));
         };
@@ -153,7 +153,7 @@ impl Words {
             && measure != Measure::Bytes
             && self.lang == Lang::En
             && Some(size) != finding.evidence.slowest.size;
-        let size = if is_brief { count(size) } else { self.size(size, measure) };
+        let size = if is_brief { self.count(size) } else { self.size(size, measure) };
         let share =
             share.map(|share| tr!(self.lang, " ({share})", "（{share}）")).unwrap_or_default();
         let time =

@@ -3,7 +3,7 @@
 use super::{Words, plural};
 use crate::profile::JobStatus;
 use crate::render::language::tr;
-use crate::render::units::{duration, number};
+use crate::render::units::number;
 use crate::report::compare::Verdict;
 use crate::report::fleet::{Fleet, FleetJob, Health};
 use crate::stats::total;
@@ -23,8 +23,8 @@ impl Words {
                 "Skew in {skewed} of {jobs} job{jobs_s} ({runs} run{runs_s})",
                 "{jobs} 个作业（{runs} 次运行）中有 {skewed} 个存在数据倾斜"
             )),
-            wall_s.filter(|_| won.wall_s > 0.0).map(duration).map(|all| {
-                let saved = duration(won.wall_s);
+            wall_s.filter(|_| won.wall_s > 0.0).map(|it| self.duration(it)).map(|all| {
+                let saved = self.duration(won.wall_s);
                 tr!(
                     self.lang,
                     "fixing it would save about {saved} of {all}",

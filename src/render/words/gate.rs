@@ -3,7 +3,7 @@
 use super::Words;
 use crate::render::Lang;
 use crate::render::language::tr;
-use crate::render::units::{duration, factor, number, or_dash};
+use crate::render::units::Unit;
 use crate::report::{Baseline, Breach, Checked, Doubt, Gate, Limit, StageRef, Status, Worsening};
 
 impl Words {
@@ -48,14 +48,15 @@ impl Words {
     }
 
     fn worsening(self, worse: Worsening) -> String {
-        let (what, change, unit): (_, _, fn(f64) -> String) = match worse {
+        let (what, change, unit): (_, _, Unit) = match worse {
             Worsening::New => return tr!(self.lang, "new since the baseline", "基线中没有此问题"),
-            Worsening::LostS(change) => (self.pick("time lost", "损失时间"), change, duration),
-            Worsening::Ratio(change) => (self.pick("ratio", "倾斜倍数"), change, factor),
-            Worsening::WallS(change) => (self.pick("job time", "作业耗时"), change, duration),
-            Worsening::CoreMin(change) => (self.cost_unit(), change, number),
+            Worsening::LostS(change) => (self.pick("time lost", "损失时间"), change, Unit::Seconds),
+            Worsening::Ratio(change) => (self.pick("ratio", "倾斜倍数"), change, Unit::Factor),
+            Worsening::WallS(change) => (self.pick("job time", "作业耗时"), change, Unit::Seconds),
+            Worsening::CoreMin(change) => (self.cost_unit(), change, Unit::Number),
         };
-        let [before, after] = [change.before, change.after].map(|figure| or_dash(figure, unit));
+        let [before, after] =
+            [change.before, change.after].map(|figure| self.or_dash(figure, unit));
         tr!(
             self.lang,
             "{what} grew from {before} in the baseline to {after}",
@@ -64,21 +65,21 @@ impl Words {
     }
 
     fn limit(self, limit: Limit) -> String {
-        let (what, allowed, measured, unit): (_, _, _, fn(f64) -> String) = match limit {
+        let (what, allowed, measured, unit): (_, _, _, Unit) = match limit {
             Limit::MaxLostS { allowed, measured } => {
-                (self.pick("time lost", "损失时间"), allowed, measured, duration)
+                (self.pick("time lost", "损失时间"), allowed, measured, Unit::Seconds)
             }
             Limit::MaxRatio { allowed, measured } => {
-                (self.pick("ratio", "倾斜倍数"), allowed, measured, factor)
+                (self.pick("ratio", "倾斜倍数"), allowed, measured, Unit::Factor)
             }
             Limit::MaxWallS { allowed, measured } => {
-                (self.pick("job time", "作业耗时"), allowed, Some(measured), duration)
+                (self.pick("job time", "作业耗时"), allowed, Some(measured), Unit::Seconds)
             }
             Limit::MaxCoreMin { allowed, measured } => {
-                (self.cost_unit(), allowed, Some(measured), number)
+                (self.cost_unit(), allowed, Some(measured), Unit::Number)
             }
         };
-        let (measured, allowed) = (or_dash(measured, unit), unit(allowed));
+        let (measured, allowed) = (self.or_dash(measured, unit), self.figure(allowed, unit));
         tr!(
             self.lang,
             "{what} {measured} is over the budget of {allowed}",

@@ -113,7 +113,7 @@ impl Words {
             Measure::Bytes => units::bytes(size),
             _ if size == 1.0 => tr!(self.lang, "1 row", "1 行"),
             Measure::Rows | Measure::OutputRows => {
-                tr!(self.lang, "{n} rows", "{n} 行", n = units::count(size))
+                tr!(self.lang, "{n} rows", "{n} 行", n = self.count(size))
             }
         }
     }
@@ -132,7 +132,7 @@ impl Words {
             job.name.clone(),
             Some(format!("{}{version}", self.engine_name())),
             self.job_status(job).map(str::to_owned),
-            job.wall_s.map(units::duration),
+            job.wall_s.map(|it| self.duration(it)),
             job.billed_core_min().map(|cost| {
                 format!(
                     "{} {}{assumed}",

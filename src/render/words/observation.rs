@@ -4,7 +4,7 @@ use super::{Words, plural};
 use crate::diagnose::{HotValue, Observation};
 use crate::remedy::NotSplit;
 use crate::render::language::tr;
-use crate::render::units::{bytes, count, duration, factor, percent};
+use crate::render::units::{bytes, factor, percent};
 use crate::report::MASKED_VALUE;
 use crate::report::{Finding, OtherStage, Repeats, StageRef};
 use crate::stats::Coverage;
@@ -79,7 +79,7 @@ impl Words {
                 "that {task} is where NULL is hashed; another value has a 1 in {partitions} chance",
                 "NULL 恰好被哈希到该{task}；其他值落到这里的概率为 1/{partitions}"),
             Observation::HotValues { heaviest } => {
-                let values: Vec<String> = heaviest.iter().take(VALUES_SHOWN).map(hot_value).collect();
+                let values: Vec<String> = heaviest.iter().take(VALUES_SHOWN).map(|hot| hot_value(hot, self)).collect();
                 let is_masked = heaviest.iter().flat_map(|hot| hot.values.iter().flatten()).any(|value| value == MASKED_VALUE);
                 self.clauses([
                     Some(tr!(lang, "heaviest values: {values}", "热点值：{values}", values = values.join(", "))),
@@ -92,7 +92,7 @@ impl Words {
             Observation::CountsTooSmall { heaviest_rows } => tr!(lang,
                 "the key counts were not used: their heaviest value has {rows} rows, too few to explain this. Are they of this key and day?",
                 "未采用键值统计：其中最大的值只有 {rows} 行，不足以解释该长尾。统计的是这个键和这一天的数据吗？",
-                rows = count(*heaviest_rows as f64)),
+                rows = self.count(*heaviest_rows as f64)),
             Observation::EmptyTasks { count: None } => tr!(lang, "some {task}s had no rows at all, so the rest are taken to be few and equally full", "部分{task}没有任何数据，据此推断其余{task}很少且数据量相近"),
 Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows at all", "{tasks}没有任何数据", tasks = self.tasks(*count)),
             Observation::Projected => tr!(lang,
@@ -127,17 +127,17 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
                 "the export gives no rows or bytes per {task}, so this may be skew; one that has them would tell",
                 "该导出没有各{task}的行数或字节数，因此仍可能是数据倾斜；请改用含这些数据的导出"),
             Observation::SlowHost { host, slow_tasks } => tr!(lang, "{slow_tasks} of the slow {task}s ran on {host}", "慢{task}中有 {slow_tasks} 个运行在 {host} 上"),
-            Observation::GarbageCollection { seconds } => tr!(lang, "it spent {time} in garbage collection", "其中 GC 耗时 {time}", time = duration(*seconds)),
-            Observation::FetchWait { seconds } => tr!(lang, "it waited {time} for shuffle data", "其中等待 Shuffle 数据 {time}", time = duration(*seconds)),
-            Observation::SlowStart { seconds } => tr!(lang, "it took {time} to start", "其中启动耗时 {time}", time = duration(*seconds)),
+            Observation::GarbageCollection { seconds } => tr!(lang, "it spent {time} in garbage collection", "其中 GC 耗时 {time}", time = self.duration(*seconds)),
+            Observation::FetchWait { seconds } => tr!(lang, "it waited {time} for shuffle data", "其中等待 Shuffle 数据 {time}", time = self.duration(*seconds)),
+            Observation::SlowStart { seconds } => tr!(lang, "it took {time} to start", "其中启动耗时 {time}", time = self.duration(*seconds)),
             Observation::RemoteInput => self.pick("it read its input from another host", "它从其他主机读取输入").to_owned(),
-            Observation::BackupWon { seconds } => tr!(lang, "a backup copy did the same work in {time}", "备份{task}只用 {time} 就完成了同样的工作", time = duration(*seconds)),
+            Observation::BackupWon { seconds } => tr!(lang, "a backup copy did the same work in {time}", "备份{task}只用 {time} 就完成了同样的工作", time = self.duration(*seconds)),
             Observation::FailedAttempts { count, seconds } => {
-                let (time, s) = (duration(*seconds), plural(*count));
+                let (time, s) = (self.duration(*seconds), plural(*count));
                 tr!(lang, "{count} failed attempt{s} ran for {time} in all", "{count} 次失败的尝试共运行 {time}")
             }
             Observation::Recomputed { tasks, seconds } => tr!(lang, "lost shuffle output made {tasks} run again, for {time} in all", "Shuffle 输出丢失，{tasks}重新运行，共 {time}",
-                tasks = self.tasks(*tasks), time = duration(*seconds)),
+                tasks = self.tasks(*tasks), time = self.duration(*seconds)),
         })
     }
 
@@ -190,13 +190,13 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
     }
 }
 
-fn hot_value(hot: &HotValue) -> String {
+fn hot_value(hot: &HotValue, words: Words) -> String {
     let quoted = |value: &Option<String>| {
         value.as_ref().map_or_else(|| "NULL".to_owned(), |value| format!("'{value}'"))
     };
     format!(
         "{} ({})",
         hot.values.iter().map(quoted).collect::<Vec<_>>().join("/"),
-        count(hot.rows as f64)
+        words.count(hot.rows as f64)
     )
 }

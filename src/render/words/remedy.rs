@@ -7,7 +7,7 @@ use crate::profile::OperatorKind;
 use crate::remedy::{Condition, Remedy, RemedyId};
 use crate::render::language::tr;
 use crate::render::rewrite_wording::{changed_rows, refusal};
-use crate::render::units::{duration, number};
+use crate::render::units::number;
 use crate::report::Fix;
 
 impl Words {
@@ -153,7 +153,7 @@ impl Words {
     pub fn time_after(self, saving: &Saving, wall_s: f64) -> String {
         let Range { low, expected, high } = saving.wall_s;
         let [before, after, least, most] =
-            [0.0, expected, high, low].map(|saved| duration((wall_s - saved).max(0.0)));
+            [0.0, expected, high, low].map(|saved| self.duration((wall_s - saved).max(0.0)));
         if least == most {
             return format!("{before} → {after}");
         }

@@ -5,7 +5,7 @@ use crate::diagnose::Cause;
 use crate::render::Lang;
 use crate::render::language::tr;
 use crate::render::text::Problem;
-use crate::render::units::{count, percent};
+use crate::render::units::percent;
 use crate::report::{CandidateKey, Finding, KeyAdvice, KeyFlaw};
 
 /// More keys than this are in the JSON.
@@ -58,7 +58,7 @@ impl Words {
                 lang,
                 "the distribution key {key} has too few values to fill the segments evenly: {values}",
                 "分布键 {key} 只有 {values} 个不同的值，不足以均匀分布",
-                values = count(values as f64)
+                values = self.count(values as f64)
             ),
             KeyFlaw::SeveralValues => tr!(
                 lang,

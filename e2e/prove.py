@@ -54,7 +54,9 @@ class Prover:
         wants_column = done.returncode == REFUSED and "--salt-by" in done.stderr
         if wants_column and case.grade != "refused" and "--schema" not in options:
             return self.unskew(command, *options, "--schema", str(self.schema()))
-        if done.returncode == REFUSED and "does not fit" in done.stderr:
+        if done.returncode == REFUSED and any(
+            words in done.stderr for words in ("does not fit", "is a one-off change")
+        ):
             require(case.grade in (None, "refused"), done.stderr.strip())
             return None
         require(done.returncode == 0, done.stderr.strip())

@@ -10,14 +10,25 @@ impl Dialect for Greenplum {
     fn terms(&self) -> Terms {
         Terms {
             engine: Translated { en: "Greenplum", zh: "Greenplum" },
-            task: Translated { en: "segment", zh: "节点" },
+            task: Translated { en: "segment", zh: "segment" },
+            stage: Translated { en: "stage", zh: "slice" },
             task_prefix: Some("seg"),
-            cost_unit: Translated { en: "segment-min", zh: "节点·分钟" },
+            cost_unit: Translated { en: "segment-min", zh: "segment·分钟" },
             reserves_cores: false,
             summary_note: Translated {
                 en: "the other segments' figures are inferred; `set gp_enable_explain_allstat = on` shows each",
-                zh: "其他节点的数据为推断值；`set gp_enable_explain_allstat = on` 可显示每个节点",
+                zh: "其他 segment 的数值是推算的；执行 `set gp_enable_explain_allstat = on` 后可看到每个 segment",
             },
+            split_note: None,
+            more_tasks_note: Translated {
+                en: "a slice runs once on each segment, so read less, or add segments",
+                zh: "每个 slice 在每个 segment 上只有一个进程，只能少读数据，或增加 segment",
+            },
+            expanders: Translated {
+                en: "unnest, generate_series or GROUPING SETS",
+                zh: "unnest、generate_series 或 GROUPING SETS",
+            },
+            has_separate_plan: false,
             export_help: "save the whole plan or query result; `unskew explain greenplum` has the commands",
             export_page: page!("pages/greenplum"),
         }

@@ -11,13 +11,24 @@ impl Dialect for MaxCompute {
         Terms {
             engine: Translated { en: "MaxCompute", zh: "MaxCompute" },
             task: Translated { en: "worker", zh: "实例" },
+            stage: Translated { en: "stage", zh: "Task" },
             task_prefix: None,
             cost_unit: Translated { en: "CoreMin", zh: "CoreMin" },
             reserves_cores: true,
             summary_note: Translated {
                 en: "a summary gives only minimum, mean and maximum; the detail export shows every worker",
-                zh: "Summary 只有最小、平均和最大值；Detail 导出可显示每个实例",
+                zh: "Summary 只有最小值、平均值和最大值；导出作业详情（Detail）可看到每个实例",
             },
+            split_note: None,
+            more_tasks_note: Translated {
+                en: "raise the number of workers: lower odps.stage.mapper.split.size for a scan, or raise odps.stage.reducer.num or odps.stage.joiner.num",
+                zh: "增加实例数：Map 端调小 odps.stage.mapper.split.size，Reduce 和 Join 端调大 odps.stage.reducer.num 或 odps.stage.joiner.num",
+            },
+            expanders: Translated {
+                en: "a LATERAL VIEW, table function, CUBE or map join",
+                zh: "LATERAL VIEW、UDTF、CUBE 或 MAPJOIN",
+            },
+            has_separate_plan: true,
             export_help: "export the job's detail JSON or its Summary again; `unskew explain maxcompute` shows how",
             export_page: page!("pages/maxcompute"),
         }

@@ -10,6 +10,7 @@ impl Dialect for Other {
         Terms {
             engine: Translated { en: "task table", zh: "任务表" },
             task: Translated { en: "task", zh: "任务" },
+            stage: Translated { en: "stage", zh: "阶段" },
             task_prefix: None,
             cost_unit: Translated { en: "CoreMin", zh: "CoreMin" },
             reserves_cores: true,
@@ -17,6 +18,19 @@ impl Dialect for Other {
                 en: "the export gives only each stage's minimum, mean and maximum",
                 zh: "该导出只有各阶段的最小、平均和最大值",
             },
+            split_note: Some(Translated {
+                en: "a gzip file cannot be cut, and must be stored as several",
+                zh: "gzip 文件无法切分，需要拆成多个文件存储",
+            }),
+            more_tasks_note: Translated {
+                en: "raise the number of tasks where the job or its source sets it",
+                zh: "在作业或数据源设置并行度的地方把它调大",
+            },
+            expanders: Translated {
+                en: "a LATERAL VIEW, table function, CUBE or map join",
+                zh: "LATERAL VIEW、UDTF、CUBE 或 MAPJOIN",
+            },
+            has_separate_plan: false,
             export_help: "`unskew explain task_table` lists the columns that a task table needs",
             export_page: page!("pages/task_table"),
         }

@@ -11,6 +11,7 @@ impl Dialect for Spark {
         Terms {
             engine: Translated { en: "Spark", zh: "Spark" },
             task: Translated { en: "task", zh: "任务" },
+            stage: Translated { en: "stage", zh: "Stage" },
             task_prefix: None,
             cost_unit: Translated { en: "CoreMin", zh: "CoreMin" },
             reserves_cores: true,
@@ -18,6 +19,19 @@ impl Dialect for Spark {
                 en: "the export gives only each stage's minimum, mean and maximum",
                 zh: "该导出只有各阶段的最小、平均和最大值",
             },
+            split_note: Some(Translated {
+                en: "a gzip file cannot be cut, and must be stored as several",
+                zh: "gzip 文件无法切分，需要拆成多个文件存储",
+            }),
+            more_tasks_note: Translated {
+                en: "raise the number of partitions where the job asks for it: in coalesce, repartition or the source's options",
+                zh: "在作业指定分区数的地方把它调大：coalesce、repartition 或数据源的选项",
+            },
+            expanders: Translated {
+                en: "an explode, LATERAL VIEW, CUBE or broadcast join",
+                zh: "explode、LATERAL VIEW、CUBE 或广播 JOIN",
+            },
+            has_separate_plan: false,
             export_help: "pass the application's event log; `unskew explain spark` shows where it is",
             export_page: page!("pages/spark"),
         }

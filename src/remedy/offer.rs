@@ -162,6 +162,11 @@ impl Remedy {
         self.saving_without_keys.or(self.saving).is_some_and(|saving| saving.may_slow())
     }
 
+    /// Whether the estimates cannot tell its saving from this larger one.
+    pub(crate) fn saves_about_as_much_as(&self, better: &Self) -> bool {
+        self.expected_s() >= better.expected_s() * AS_GOOD
+    }
+
     /// The time that it should save; 0 where that is unknown.
     pub fn expected_s(&self) -> f64 {
         self.saving.map_or(0.0, |saving| saving.wall_s.expected)

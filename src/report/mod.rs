@@ -61,7 +61,7 @@ pub use crate::stats::{Coverage, Distribution, Measure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::profile::{Engine, ExportKind, Failure, JobStatus};
+use crate::profile::{Engine, ExportKind, Failure, JobStatus, Origin};
 
 /// Raised when a field is removed or changes its meaning.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -192,6 +192,15 @@ pub struct QueryReport {
     pub id: String,
     /// A short description, where the export has one.
     pub name: Option<String>,
+    /// Where it is in the program that ran it.
+    #[serde(default)]
+    pub origin: Origin,
+    /// The start of its SQL, up to the first string, comment or value.
+    #[serde(default)]
+    pub first_words: Option<String>,
+    /// A table that its longest scan reads.
+    #[serde(default)]
+    pub main_table: Option<String>,
     /// The time from start to end.
     pub wall_s: Option<f64>,
     /// The time that a replay with no change gives, as a check on the estimates.

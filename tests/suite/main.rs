@@ -50,3 +50,4 @@ mod schema;
 mod spark;
 mod stored;
 mod table;
+mod wording;

@@ -164,7 +164,9 @@ impl<'a> Linker<'a> {
             _ => {
                 let mut shuffles =
                     run.query.stages.iter().flat_map(|stage| &stage.shuffles).peekable();
-                let lacks_plan = shuffles.peek().is_some() && shuffles.all(|one| one.key.is_none());
+                let lacks_plan = run.profile.engine.dialect().terms().has_separate_plan
+                    && shuffles.peek().is_some()
+                    && shuffles.all(|one| one.key.is_none());
                 blame.ambiguity = match matcher.runs_together(stage, &fit.places) {
                     true => Some(Ambiguity::MergedJoins),
                     false => lacks_plan.then_some(Ambiguity::NoPlan),

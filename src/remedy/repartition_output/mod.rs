@@ -5,7 +5,7 @@ use super::prelude::*;
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
         en: "deal the multiplied rows to all tasks before working on them",
-        zh: "先把膨胀后的数据均分给所有任务，再做后续计算",
+        zh: "先把膨胀后的数据打散，再做后续计算",
     },
     is_available: |features| features.distribute_by,
     propose,

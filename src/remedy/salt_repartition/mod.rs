@@ -11,7 +11,7 @@ use crate::edit::editor::Editor;
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
         en: "place the rows anew, so that more tasks share them",
-        zh: "重新分配数据，让更多任务分担",
+        zh: "把数据重新打散，提高并行度",
     },
     is_available: |features| features.distribute_by,
     propose,

@@ -7,7 +7,7 @@ use super::prelude::*;
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
         en: "let MaxCompute map-join the hot values apart",
-        zh: "用 skewjoin 提示让热点值单独走 MAPJOIN",
+        zh: "用 SKEWJOIN Hint 让热点值单独走 MAPJOIN",
     },
     is_available: |features| features.skew_join_hint.is_some(),
     propose,

@@ -10,8 +10,8 @@ const PIECES: u64 = 4;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
-        en: "cut the large inputs into smaller splits; a gzip file cannot be cut, and must be stored as several",
-        zh: "把大的输入切成更小的分片；gzip 文件无法切分，需存成多个文件",
+        en: "cut the large inputs into smaller splits",
+        zh: "调小输入分片（split）",
     },
     is_available: |features| features.smaller_splits.is_some() || features.distribute_by,
     propose,

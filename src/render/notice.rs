@@ -1,5 +1,6 @@
 //! A report or a check as a flat list of notices: what JUnit, SARIF and annotations have in common.
 
+use super::language::tr;
 use super::{Lang, Words};
 use crate::diagnose::Cause;
 use crate::report::{Breach, Checked, Finding, Gate, Place, Report};
@@ -62,7 +63,7 @@ impl Rule {
         match self {
             Self::Cause(cause) => words.cause_title(cause),
             Self::Risk => {
-                words.pick("A shuffle that a hot value would slow", "未防范热点值的 Shuffle")
+                words.pick("A shuffle that a hot value would slow", "出现热点值就会倾斜的 Shuffle")
             }
             Self::Budget => words.pick("The job is over its budget", "作业超出预算"),
             Self::Evidence => words.pick("The evidence is limited", "证据不完整"),
@@ -160,7 +161,7 @@ impl Notice {
 fn details(report: &Report, finding: &Finding, words: Words) -> Vec<String> {
     let remedy = words.best_remedy(report, finding);
     let steps = words.next_steps(report, finding).into_iter();
-    let steps = steps.map(|step| format!("{} {step}", words.pick("next:", "下一步:")));
+    let steps = steps.map(|step| tr!(words.lang, "next: {step}", "下一步：{step}"));
     let evidence = words.contrast(finding).into_iter().chain(words.remarks(report, finding));
     evidence.chain(remedy).chain(steps).collect()
 }

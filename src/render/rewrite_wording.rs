@@ -77,12 +77,12 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         }
         Refusal::NotInDialect => tr!(lang, "this engine does not have it", "该引擎不支持这种做法"),
         Refusal::WrongOperator => {
-            tr!(lang, "it is meant for another kind of operator", "它适用于另一类算子")
+            tr!(lang, "it is meant for another kind of operator", "该方案不适用于这类算子")
         }
         Refusal::NoKey => tr!(
             lang,
             "there is no key here: no PARTITION BY, join equality or distribution column",
-            "这里没有键：没有 PARTITION BY、等值关联条件或分发列"
+            "这里没有键：没有 PARTITION BY、等值关联条件或分布键"
         ),
         Refusal::NullsExcluded => tr!(
             lang,
@@ -127,7 +127,7 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::AlreadyBroadcast => tr!(
             lang,
             "a hint already broadcasts a side of this join, so its key divides nothing",
-            "已有 hint 广播该关联的一侧，不再按键分发"
+            "已有 Hint 广播了该关联的一侧，不再按键 Shuffle"
         ),
         Refusal::TooLargeToBroadcast { bytes, limit } => tr!(
             lang,
@@ -139,7 +139,7 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::RankNotBounded => tr!(
             lang,
             "the rank is used as a number somewhere; the edit needs every use of it to be a filter or a flag such as `rank <= 3`",
-            "排名的具体数值仍被使用；只有每处都是 `rank <= 3` 这类过滤或标记时才能改写"
+            "排名的具体数值还有别的用途；只有每处都是 `rank <= 3` 这类过滤或标记时才能改写"
         ),
         Refusal::OtherWindow { function } => tr!(
             lang,
@@ -150,13 +150,13 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::NotWholePartition { function } => tr!(
             lang,
             "{function}() is not a plain aggregate over the whole partition",
-            "{function}() 不是对整个分区的普通聚合",
+            "{function}() 不是对整个窗口分区的普通聚合",
             function = function
         ),
         Refusal::ChangesTable { statement } => tr!(
             lang,
             "it locks and rewrites the table, for every job, so run it once, apart from this one: {statement}",
-            "它会锁住并重写表本身，影响所有作业，请在作业之外单独执行一次：{statement}",
+            "该操作会锁表并重写整张表，影响所有作业，请在作业之外单独执行一次：{statement}",
             statement = statement.trim_end_matches(';')
         ),
         Refusal::PartitionedTable { table } => tr!(
@@ -168,12 +168,12 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::AdviceOnly => tr!(
             lang,
             "it changes what the query means, so only its author can write it",
-            "它会改变查询的含义，只能由作者手工修改"
+            "怎么改取决于业务逻辑，只能手工修改"
         ),
         Refusal::NotUnderstood { line } => tr!(
             lang,
             "the statement at line {line} was not understood in full",
-            "未能完全理解第 {line} 行开始的语句",
+            "第 {line} 行开始的语句未能完整解析",
             line = line
         ),
         Refusal::NotDecomposable { expression } => tr!(
@@ -218,7 +218,7 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::SideNotNamed => tr!(
             lang,
             "that side of the join is not one named table or subquery",
-            "关联的这一侧不是单个有名字的表或子查询"
+            "关联的这一侧不是单独一张表或带别名的子查询"
         ),
         Refusal::UnnamedColumn { expression } => tr!(
             lang,
@@ -246,7 +246,7 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::UnsupportedType { expression } => tr!(
             lang,
             "with the type that {expression} has, the edit would change the result",
-            "对于 {expression} 的类型，改写会改变结果"
+            "按 {expression} 的类型，改写后结果会变"
         ),
         Refusal::Variable { name } => tr!(
             lang,
@@ -261,7 +261,7 @@ pub fn refusal(refusal: &Refusal, lang: Lang) -> String {
         Refusal::HintConflict { hint } => tr!(
             lang,
             "the engine does not take its hint on a join that has {hint}",
-            "该关联已有 {hint}，引擎不允许再加这个 hint"
+            "该关联已有 {hint}，引擎不允许再加这个 Hint"
         ),
         Refusal::SettingGoesFurther { name, value } => tr!(
             lang,

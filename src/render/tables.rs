@@ -1,10 +1,11 @@
 //! Each table is built once, as plain cells. A markup supplies only its punctuation.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::Words;
 use super::findings::Findings;
+use super::language::tr;
+use super::listed::Listed;
 use super::units::Unit;
 use crate::diagnose::bottleneck::explodes;
 use crate::remedy::Remedy;
@@ -23,6 +24,8 @@ pub struct Table {
     pub figures: Range<usize>,
     /// How many rows did not fit.
     pub omitted: usize,
+    /// Sentences for below it.
+    pub notes: Vec<String>,
 }
 
 pub struct Row {
@@ -53,25 +56,33 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
         .sort_by(|a, b| weight(b.1).partial_cmp(&weight(a.1)).unwrap_or(std::cmp::Ordering::Equal));
     shown.truncate(most);
     shown.sort_by_key(|&(at, _)| at);
+    let shown: Vec<&StageReport> = shown.into_iter().map(|(_, stage)| stage).collect();
 
     let of = |measure: &Option<Distribution>, figure: fn(&Distribution) -> Option<f64>| {
         measure.as_ref().and_then(figure)
     };
     let by_median = report.stages.iter().any(|stage| of(&stage.duration_s, |d| d.median).is_some());
-    let typical = |stage: &StageReport| {
-        of(&stage.duration_s, if by_median { |d| d.median } else { |d| d.mean })
+    let typical = |stage: &StageReport| match by_median {
+        true => findings.median_s(stage),
+        false => of(&stage.duration_s, |d| d.mean),
     };
     let sized_in_bytes = report.stages.iter().all(|stage| stage.rows.is_none());
     let output = |stage: &StageReport| of(&stage.output_rows, |d| d.total);
     let multiplies =
-        shown.iter().any(|(_, stage)| explodes(of(&stage.rows, |d| d.total), output(stage)));
+        shown.iter().any(|stage| explodes(of(&stage.rows, |d| d.total), output(stage)));
     type Figure<'a> = &'a dyn Fn(&StageReport) -> Option<f64>;
     type Column<'a> = (&'a str, Figure<'a>, Unit);
+    let task = words.task();
+    let tasks = tr!(words.lang, "{task}s", "{task}数");
     let columns: [Column; 9] = [
-        (words.pick("tasks", "任务数"), &|stage| stage.tasks.map(f64::from), Unit::Exact),
+        (&tasks, &|stage| stage.tasks.map(f64::from), Unit::Exact),
         (words.pick("time", "耗时"), &|stage| stage.wall_s, Unit::Seconds),
         (
-            if by_median { words.pick("median", "中位") } else { words.pick("mean", "平均") },
+            if by_median {
+                words.pick("median", "中位数")
+            } else {
+                words.pick("mean", "平均")
+            },
             &typical,
             Unit::Seconds,
         ),
@@ -83,24 +94,36 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
             Unit::Bytes,
         ),
         (words.pick("output", "输出"), &|stage| output(stage).filter(|_| multiplies), Unit::Count),
-        (words.pick("max/mean", "最大/平均"), &StageReport::imbalance, Unit::Factor),
-        (words.cost_unit(), &|stage| stage.core_min, Unit::Number),
+        (words.imbalance_title(&shown), &StageReport::imbalance, Unit::Factor),
+        (words.used_unit(report), &|stage| stage.core_min, Unit::Cost),
     ];
     let columns: Vec<_> = columns
         .iter()
-        .filter(|(_, figure, _)| shown.iter().any(|(_, stage)| figure(stage).is_some()))
+        .filter(|(_, figure, _)| shown.iter().any(|stage| figure(stage).is_some()))
         .collect();
-    let ids: HashSet<_> = shown.iter().map(|(_, stage)| &stage.id).collect();
-    let repeats_ids = ids.len() < shown.len();
-    let row = |&(_, stage): &(usize, &StageReport)| {
+    let names_query = report.queries.len() > 1;
+    let row = |&stage: &&StageReport| {
         let name =
-            if repeats_ids { format!("{}/{}", stage.query, stage.id) } else { stage.id.clone() };
+            if names_query { format!("{}/{}", stage.query, stage.id) } else { stage.id.clone() };
         let figures = columns.iter().map(|(_, figure, unit)| words.or_dash(figure(stage), *unit));
         Row { cells: [name].into_iter().chain(figures).collect(), flagged: has_finding(stage) }
     };
     let names = columns.iter().map(|column| column.0);
+    let stage = words.stage_noun();
+    let first = if names_query {
+        tr!(words.lang, "query/{stage}", "查询/{stage}")
+    } else {
+        stage.to_owned()
+    };
+    let unflagged: Vec<_> = shown.iter().copied().filter(|stage| !has_finding(stage)).collect();
+    let has_costs = shown.iter().any(|stage| stage.core_min.is_some());
+    let notes = [
+        words.harmless_note(report, &unflagged),
+        words.used_cost_note(report).filter(|_| has_costs),
+    ];
     Table {
-        header: [words.pick("stage", "阶段")].into_iter().chain(names).map(String::from).collect(),
+        header: [first].into_iter().chain(names.map(String::from)).collect(),
+        notes: notes.into_iter().flatten().collect(),
         rows: shown.iter().map(row).collect(),
         figures: 1..columns.len() + 1,
         omitted: report.stages.len() - shown.len() + report.omitted.stages,
@@ -110,14 +133,16 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
 /// A finding's best remedies with what they save. `None` where that cannot be estimated.
 pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) -> Option<Table> {
     let wall_s = report.wall_s_of(finding)?;
-    let first = finding.remedies.iter().take(most).find_map(|remedy| remedy.saving)?;
+    let listed = Listed::of(report, finding);
+    let (shown, _) = listed.split(most);
+    let first = shown.iter().find_map(|remedy| remedy.saving)?;
     let cost = words.billed_unit(first.held_core_min.is_some());
     let time = if report.queries.len() > 1 && !finding.spans_queries() {
         words.pick("query time", "查询耗时")
     } else {
         words.pick("job time", "作业耗时")
     };
-    let row = |remedy: &Remedy| {
+    let row = |remedy: &&Remedy| {
         let [time, cost] = remedy.saving.map_or_else(
             || ["-"; 2].map(String::from),
             |saving| {
@@ -126,10 +151,11 @@ pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) ->
         );
         vec![remedy.id.name().to_owned(), time, cost, words.grade(remedy.grade).to_owned()]
     };
-    Some(Table::new(
-        &[words.pick("remedy", "方案"), time, cost, words.pick("result", "结果")],
-        finding.remedies.iter().take(most).map(row),
-    ))
+    let header = [words.pick("remedy", "方案"), time, cost, words.pick("result", "结果")];
+    Some(Table {
+        notes: words.order_notes(report, finding, most),
+        ..Table::new(&header, shown.iter().map(row))
+    })
 }
 
 /// Time, cost and memory of two runs. `None` if neither has any.

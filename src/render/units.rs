@@ -1,6 +1,7 @@
 //! Figures as people read them: two or three digits and a unit.
 
 use super::language::tr;
+use super::listed::VISIBLE_COST;
 use super::{Lang, Words};
 
 /// What a figure measures, for code that writes figures of several kinds.
@@ -11,6 +12,7 @@ pub enum Unit {
     Bytes,
     Factor,
     Number,
+    Cost,
     /// A whole number with all its digits.
     Exact,
 }
@@ -60,6 +62,7 @@ impl Words {
             Unit::Bytes => bytes(value),
             Unit::Factor => factor(value),
             Unit::Number => number(value),
+            Unit::Cost => cost(value),
             Unit::Exact => self.exact(value as u64),
         }
     }
@@ -93,6 +96,11 @@ pub fn factor(value: f64) -> String {
 pub fn number(value: f64) -> String {
     let decimals = usize::from(value.abs() < 99.95) + usize::from(value.abs() < 9.995);
     trimmed(value, decimals)
+}
+
+/// Never rounds a cost down to nothing.
+pub fn cost(value: f64) -> String {
+    if value > 0.0 && value < VISIBLE_COST { "<0.01".to_owned() } else { number(value) }
 }
 
 fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {

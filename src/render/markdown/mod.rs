@@ -4,6 +4,7 @@ mod page;
 
 use page::{Page, text};
 
+use super::listed::Listed;
 use super::tables::{self, Table};
 use super::{Lang, Words};
 use crate::report::{Checked, Comparison, Excerpt, Finding, Gate, Report, Status};
@@ -23,6 +24,7 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
     if report.skew().next().is_none() {
         page.block(&format!("**{}**", text(&words.all_clear(report))));
     }
+    words.first_step(report).inspect(|line| page.block(&format!("**{}**", text(line))));
     let headline = |it| format!("`{}` {}", words.label(it), text(&words.headline(report, it)));
     for finding in report.findings.iter().take(FULL_FINDINGS) {
         page.block(&format!("### {}", headline(finding)));
@@ -43,7 +45,7 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
     some(&mut page, words.warnings(report).into_iter().map(note), words);
     if report.is_measured() {
         let stages = tables::stages(report, words, ROWS);
-        page.folded(words.pick("Stages", "各阶段"), |page| page.table(&stages, words));
+        page.folded(words.pick("Stages", "明细"), |page| page.table(&stages, words));
     }
     page.finish()
 }
@@ -135,7 +137,7 @@ fn remedies(page: &mut Page, report: &Report, finding: &Finding, words: Words) {
     if let Some(savings) = tables::savings(report, finding, words, REMEDIES) {
         page.table(&savings, words);
     }
-    for (at, remedy) in finding.remedies.iter().take(REMEDIES).enumerate() {
+    for (at, remedy) in Listed::of(report, finding).remedies.iter().take(REMEDIES).enumerate() {
         page.labelled(remedy.id.name(), &words.full_remedy_note(remedy));
         let (is_best, settings) = (at == 0, remedy.set_lines());
         match remedy.diff.as_ref().filter(|diff| is_best && diff.len() <= DIFF_BYTES) {

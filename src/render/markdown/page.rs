@@ -48,6 +48,7 @@ impl Page {
         if table.omitted > 0 {
             self.block(&words.more(table.omitted, "csv"));
         }
+        table.notes.iter().for_each(|note| self.block(&text(note)));
     }
 
     pub fn folded(&mut self, summary: &'static str, write: impl FnOnce(&mut Self)) {

@@ -1,7 +1,7 @@
-use textwrap::core::display_width;
-
 use super::page::{BAD, BOLD, DIM, DOUBTFUL, GOOD, Page, WIDTH, styled};
 use super::snippet::snippet;
+use crate::render::language::tr;
+use crate::render::listed::Listed;
 use crate::render::tables::{self, SCREEN_ROWS, Table};
 use crate::render::{Lang, Words};
 use crate::report::{Finding, Report};
@@ -22,6 +22,10 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
     if report.skew().next().is_none() {
         let style = if report.is_healthy() { GOOD } else { BOLD };
         page.line(0, &styled(style, &words.all_clear(report)));
+        page.gap();
+    }
+    if let Some(line) = words.first_step(report) {
+        page.line(0, &styled(BOLD, &line));
         page.gap();
     }
     for (at, finding) in report.findings.iter().take(LISTED).enumerate() {
@@ -98,7 +102,8 @@ fn sparkline(values: &[f64]) -> String {
 }
 
 fn remedies(page: &mut Page, report: &Report, finding: &Finding, words: Words) {
-    let (shown, others) = finding.remedies.split_at(finding.remedies.len().min(REMEDIES));
+    let listed = Listed::of(report, finding);
+    let (shown, others) = listed.split(REMEDIES);
     let mut is_graded = false;
     if let Some(mut savings) = tables::savings(report, finding, words, REMEDIES) {
         is_graded = fit_grades(&mut savings);
@@ -106,14 +111,17 @@ fn remedies(page: &mut Page, report: &Report, finding: &Finding, words: Words) {
         page.table(2, savings);
     }
     for (at, remedy) in shown.iter().enumerate() {
-        let grade =
-            if is_graded { String::new() } else { format!(" ({})", words.grade(remedy.grade)) };
+        let (name, grade) = (styled(BOLD, remedy.id.name()), words.grade(remedy.grade));
+        let note = words.remedy_note(remedy);
         if at == 0 {
             page.gap();
         }
         page.line(
             2,
-            &format!("{}{grade}: {}", styled(BOLD, remedy.id.name()), words.remedy_note(remedy)),
+            &match is_graded {
+                true => tr!(words.lang, "{name}: {note}", "{name}：{note}"),
+                false => tr!(words.lang, "{name} ({grade}): {note}", "{name}（{grade}）：{note}"),
+            },
         );
         page.verbatim(4, &remedy.set_lines());
         // Settings are short, and are all that there is to say of their remedy.
@@ -135,18 +143,14 @@ fn remedies(page: &mut Page, report: &Report, finding: &Finding, words: Words) {
         page.line(2, &words.further_remedies(others));
     }
     for step in words.next_steps(report, finding) {
-        let step = format!("{} {step}", styled(GOOD, words.pick("next:", "下一步:")));
+        let step = styled(GOOD, words.pick("next:", "下一步：")) + words.pick(" ", "") + &step;
         page.command(2, &step);
     }
 }
 
 /// Drops the last column, of grades, if the table would be too wide. Returns whether it stays.
 fn fit_grades(table: &mut Table) -> bool {
-    let widest = |at: usize| {
-        let cells = table.rows.iter().map(|row| display_width(&row.cells[at]));
-        cells.fold(display_width(&table.header[at]), usize::max)
-    };
-    let has_room = (0..table.header.len()).map(|at| widest(at) + 2).sum::<usize>() <= WIDTH;
+    let has_room = 2 + table.width() <= WIDTH;
     if !has_room {
         table.header.pop();
         table.rows.iter_mut().for_each(|row| row.cells.truncate(table.header.len()));
@@ -166,6 +170,6 @@ fn exposures(page: &mut Page, report: &Report, words: Words) {
     more(page, report.risks.len(), words);
     // In an application of many queries these would bury the findings.
     for protected in report.protected.iter().filter(|_| report.protected.len() <= FULL_FINDINGS) {
-        page.labelled(DIM, words.pick("protected", "已受保护"), &words.protected(protected));
+        page.labelled(DIM, words.pick("protected", "无风险"), &words.protected(protected));
     }
 }

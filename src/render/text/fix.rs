@@ -5,7 +5,7 @@ use super::snippet::marked_line;
 use crate::render::language::tr;
 use crate::render::rewrite_wording::refusal;
 use crate::render::{Lang, Words};
-use crate::report::{Fix, LinkError, StageError, StageRef, Unsafe, WriteError};
+use crate::report::{Fix, LinkError, Refusal, StageError, StageRef, Unsafe, WriteError};
 
 /// Why a command did not do what was asked.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub fn probe(lang: Lang) -> String {
     tr!(
         lang,
         "Run this, save its result, and pass that file with --keys.",
-        "运行该查询，保存结果，再用 --keys 传入。"
+        "运行该查询，把结果存成文件，再用 --keys 传入。"
     )
 }
 
@@ -89,7 +89,7 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
         WriteError::Missing(input) => (tr!(lang, "{error}", "缺少 `{input}`"), None),
         WriteError::NoSkew(stage) => (
             match stage {
-                Some(stage) => tr!(lang, "{error}", "阶段 {stage} 没有数据倾斜"),
+                Some(stage) => tr!(lang, "{error}", "{stage} 没有数据倾斜"),
                 None => tr!(lang, "{error}", "该导出没有数据倾斜"),
             },
             Some(tr!(
@@ -100,7 +100,7 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
         ),
         WriteError::Unlinked(place) => {
             let stage = place.stage_ref();
-            let message = tr!(lang, "{error}", "阶段 {stage} 无法对应到 SQL 中唯一的位置");
+            let message = tr!(lang, "{error}", "无法确定 {stage} 对应 SQL 的哪一处");
             (message, Some(words.how_to_link(place)))
         }
         WriteError::NoKey(cause) => {
@@ -109,7 +109,7 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
         }
         WriteError::NoRemedy(cause) => {
             let name = cause.name();
-            (tr!(lang, "{error}", "这里的 {name} 没有适用的此类方案"), see(name))
+            (tr!(lang, "{error}", "没有适用于此处 {name} 的这类方案"), see(name))
         }
         WriteError::MaySlow(remedy) => (
             tr!(lang, "{error}", "没有哪个方案一定能让该查询变快"),
@@ -126,7 +126,18 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
         }
         WriteError::NotUnderstood(at) => {
             let line = marked_line(at, lang);
-            (tr!(lang, "{error}{line}", "未能理解该语句{line}"), None)
+            (tr!(lang, "{error}{line}", "无法解析该语句{line}"), None)
+        }
+        WriteError::Refused(remedy, why @ Refusal::ChangesTable { .. }, _) => {
+            let (name, why) = (remedy.name(), refusal(why, lang));
+            (
+                tr!(
+                    lang,
+                    "{name} is a one-off change to the table, not an edit of this SQL: {why}",
+                    "{name} 是对表的一次性变更，不是改写这段 SQL：{why}"
+                ),
+                see(name),
+            )
         }
         WriteError::Refused(remedy, why, at) => {
             let line = at.as_deref().map(|at| marked_line(at, lang)).unwrap_or_default();
@@ -153,10 +164,12 @@ fn link_error(error: &LinkError, lang: Lang) -> String {
 
 fn stage_error(error: &StageError, lang: Lang) -> String {
     match error {
-        StageError::Unknown(name) => tr!(lang, "{error}", "导出中没有阶段 `{name}`"),
+        StageError::Unknown(name) => {
+            tr!(lang, "{error}", "导出中没有 `{name}`，请核对 Task、Stage 或 slice 的名称")
+        }
         StageError::Ambiguous { name, choices } => {
             let choices = StageRef::list(choices);
-            tr!(lang, "{error}", "多个查询都有阶段 `{name}`，请指定其中之一：{choices}")
+            tr!(lang, "{error}", "多个查询都有 `{name}`，请指定其中之一：{choices}")
         }
     }
 }

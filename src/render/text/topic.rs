@@ -21,6 +21,14 @@ pub fn topic(topic: Topic, lang: Lang) -> String {
         };
         text.push('\n');
     }
+    // One page serves all engines, whose Chinese users have different words for these.
+    if lang == Lang::Zh
+        && !matches!(topic, Topic::Export(_))
+        && (text.contains("任务") || text.contains("阶段"))
+    {
+        text += "\n文中的“任务”指 MaxCompute 的实例（Fuxi Instance）、Spark 的 task 或 Greenplum\n\
+            的 segment；“阶段”指 LogView 中的 Task、Spark 的 Stage 或 Greenplum 的 slice。\n";
+    }
     text
 }
 
@@ -30,7 +38,7 @@ pub fn topics(lang: Lang) -> String {
         Topic::Export(_) => tr!(lang, "Exports", "导出方法"),
         Topic::Cause(_) => tr!(lang, "Causes", "原因"),
         Topic::Bottleneck(_) => tr!(lang, "Slow without skew", "非倾斜的瓶颈"),
-        Topic::Remedy(_) | Topic::Window => tr!(lang, "Remedies", "解决办法"),
+        Topic::Remedy(_) | Topic::Window => tr!(lang, "Remedies", "解决方案"),
     };
     let all: Vec<Topic> = Topic::all().collect();
     let width = all.iter().map(|topic| topic.name().len()).max().unwrap_or(0);

@@ -86,7 +86,7 @@ pub fn verify_error(error: &VerifyError, files: [&str; 2], lang: Lang) -> Proble
             (Edition::Before, message, None)
         }
         VerifyError::NotUnderstood(edition, line) => {
-            (edition, tr!(lang, "{error}", "无法理解第 {line} 行"), None)
+            (edition, tr!(lang, "{error}", "无法解析第 {line} 行"), None)
         }
         VerifyError::PastLimit(edition, line, limit) => {
             let why = past_limit(limit, lang);

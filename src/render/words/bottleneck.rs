@@ -9,13 +9,13 @@ use crate::stats::{Measure, ratio};
 impl Words {
     /// `slow[few_tasks]`.
     pub fn bottleneck_label(self, bottleneck: &Bottleneck) -> String {
-        format!("{}[{}]", self.pick("slow", "耗时"), bottleneck.kind.name())
+        format!("{}[{}]", self.pick("slow", "瓶颈"), bottleneck.kind.name())
     }
 
     pub fn bottleneck_headline(self, bottleneck: &Bottleneck) -> String {
         let (stage, time) = (self.stage(&bottleneck.stage), self.duration(bottleneck.load.wall_s));
         let share = (bottleneck.job_share.map(percent))
-            .map(|share| tr!(self.lang, " ({share} of the job)", "（占作业的 {share}）"))
+            .map(|share| tr!(self.lang, " ({share} of the job)", "（占作业耗时的 {share}）"))
             .unwrap_or_default();
         let why = match bottleneck.kind {
             BottleneckKind::FewTasks => self.pick("too little runs at once", "并行度不足"),
@@ -69,44 +69,49 @@ impl Words {
     }
 
     fn advice(self, bottleneck: &Bottleneck) -> String {
-        let advice = match bottleneck.advice {
-            Advice::SmallerSplits => self.pick(
-                "use a smaller split size; a gzip file cannot be cut, and must be stored as several",
-                "调小分片大小；gzip 文件无法切分，需存成多个文件",
-            ),
-            Advice::MorePartitions => self.pick(
+        let (lang, task, terms) = (self.lang, self.task(), self.terms());
+        match bottleneck.advice {
+            Advice::SmallerSplits => self.clauses([
+                Some(tr!(lang, "use a smaller split size", "调小输入分片（split size）")),
+                self.split_note(),
+            ]),
+            Advice::MorePartitions => tr!(
+                lang,
                 "shuffle into more partitions, which helps if the stage has a key with many values",
-                "增加 Shuffle 分区数；该阶段的键取值足够多时才有效",
+                "增加 Shuffle 后的{task}数；键的取值足够多时才有效"
             ),
-            Advice::AskForMore => self.pick(
-                "raise the number of partitions where the job asks for it: in coalesce, repartition or the source's options",
-                "在作业指定分区数的地方调大它：coalesce、repartition 或数据源的选项",
+            Advice::AskForMore => self.say(terms.more_tasks_note).to_owned(),
+            Advice::DivideWork => tr!(
+                lang,
+                "the plan gathers all rows in one {task}; divide the work by a key, then combine the parts",
+                "执行计划把所有数据汇到一个{task}；请按键分段计算，再合并"
             ),
-            Advice::DivideWork => self.pick(
-                "the plan gathers all rows in one task; divide the work by a key, then combine the parts",
-                "执行计划把所有数据汇集到一个任务；请按键分段计算后再合并",
+            Advice::MoreSlots => tr!(
+                lang,
+                "the {task}s work at an ordinary pace but wait their turn; give the job more cores, or read less",
+                "{task}处理速度正常，但在排队等资源；请增加计算资源，或少读数据"
             ),
-            Advice::MoreSlots => self.pick(
-                "the tasks work at an ordinary pace but wait their turn; give the job more cores, or read less",
-                "任务处理速度正常，但需要排队；请增加核数，或减少读取的数据",
-            ),
-            Advice::CheckJoinKey => self.pick(
+            Advice::CheckJoinKey => tr!(
+                lang,
                 "the join's key probably repeats on both sides; look for a missing condition in ON, or aggregate one side first",
-                "JOIN 键很可能在两侧都有重复；请检查 ON 是否漏了条件，或先对一侧聚合",
+                "关联键很可能在两侧都有重复；请检查 ON 是否漏了条件，或先对一侧聚合"
             ),
-            Advice::ExpandLess => self.pick(
-                "look for a LATERAL VIEW, table function, CUBE or map join, and filter before it",
-                "请查找 LATERAL VIEW、表函数、CUBE 或 MapJoin，并在它之前先过滤",
+            Advice::ExpandLess => tr!(
+                lang,
+                "look for {what}, and filter before it",
+                "请排查 {what}，尽量先过滤再展开",
+                what = self.say(terms.expanders)
             ),
-            Advice::CompactFiles => self.pick(
+            Advice::CompactFiles => tr!(
+                lang,
                 "rewrite the input as fewer, larger files, and have its writer merge them",
-                "把输入重写为少量大文件，并让上游写入时合并小文件",
+                "合并输入表的小文件，并让上游在写入时就合并"
             ),
-            Advice::CheckRowCost => self.pick(
+            Advice::CheckRowCost => tr!(
+                lang,
                 "look for a UDF, regular expression, JSON parsing, remote call or join without an equality; filter before it, and compute it once",
-                "请查找 UDF、正则表达式、JSON 解析、远程调用或非等值 JOIN；先过滤，并避免重复计算",
+                "请排查 UDF、正则表达式、JSON 解析、远程调用或非等值 JOIN；先过滤，并避免重复计算"
             ),
-        };
-        advice.to_owned()
+        }
     }
 }

@@ -13,10 +13,13 @@ mod next_step;
 mod observation;
 mod pasted;
 mod place;
+mod priority;
 mod program;
+mod query;
 mod remedy;
 mod salt;
 mod shared;
+mod stage_table;
 mod status;
 pub(super) mod storage;
 mod warning;
@@ -66,9 +69,14 @@ impl Words {
         self.say(self.terms().task)
     }
 
+    /// What they call a stage.
+    pub fn stage_noun(self) -> &'static str {
+        self.say(self.terms().stage)
+    }
+
     /// `24 workers`.
     pub fn tasks(self, count: u32) -> String {
-        let (task, s) = (self.task(), plural(count));
+        let (task, s, count) = (self.task(), plural(count), self.exact(count.into()));
         tr!(self.lang, "{count} {task}{s}", "{count} 个{task}")
     }
 
@@ -102,7 +110,7 @@ impl Words {
             OperatorKind::Distinct => self.pick("distinct", "去重聚合"),
             OperatorKind::Scan => self.pick("scan", "扫描"),
             OperatorKind::Sort => self.pick("sort", "排序"),
-            OperatorKind::Expand => self.pick("row expansion", "行展开"),
+            OperatorKind::Expand => self.pick("row expansion", "数据膨胀"),
             OperatorKind::Write => self.pick("write", "写入"),
         }
     }
@@ -122,11 +130,11 @@ impl Words {
     pub fn job(self, job: &Job) -> String {
         let version =
             job.version.as_deref().map(|version| format!(" {version}")).unwrap_or_default();
-        let assumed = job.cores_assumed && self.terms().reserves_cores;
+        let (assumed, task) = (job.cores_assumed && self.terms().reserves_cores, self.task());
         let assumed = if assumed {
-            self.pick(" (1 core assumed)", "（按每任务 1 核计）")
+            tr!(self.lang, " (1 core assumed)", "（按每个{task} 1 核计）")
         } else {
-            ""
+            String::new()
         };
         let parts = [
             job.name.clone(),
@@ -136,7 +144,7 @@ impl Words {
             job.billed_core_min().map(|cost| {
                 format!(
                     "{} {}{assumed}",
-                    units::number(cost),
+                    units::cost(cost),
                     self.billed_unit(job.held_core_min.is_some())
                 )
             }),
@@ -149,7 +157,7 @@ impl Words {
         let line = match report.job.layout {
             ExportKind::StageTable => self.pick(
                 "A table of stages cannot show skew within one: paste the slow stage's workers too.",
-                "阶段列表无法反映阶段内的数据倾斜：请同时粘贴慢阶段的实例列表。",
+                "Task 列表看不出 Task 内部有没有数据倾斜：请再粘贴慢 Task 的实例列表。",
             ),
             _ if !report.is_measured() => self.pick(
                 "This export has no measurements, so it cannot show skew.",
@@ -157,7 +165,7 @@ impl Words {
             ),
             _ if report.findings.iter().any(|finding| finding.is_undecided()) => self.pick(
                 "There is a long tail, but this export cannot tell whether it is skew.",
-                "存在长尾，但该导出无法判断是否为数据倾斜。",
+                "存在长尾，但仅凭这份导出无法判断是不是数据倾斜。",
             ),
             _ if report.warnings.iter().any(|w| matches!(w, Warning::Export(Caveat::StorageHint { .. }))) => self.pick(
                 "No skew in the shuffles, but a table may be stored unevenly: see the note below.",
@@ -165,21 +173,21 @@ impl Words {
             ),
             _ if !report.is_complete() => self.pick(
                 "No skew in the part of the run that this export shows.",
-                "在该导出所含的部分中未发现数据倾斜。",
+                "导出不完整，已有的部分没有数据倾斜。",
             ),
             _ if !report.findings.is_empty() => self.pick(
                 "No data skew. Time was lost for another reason.",
-                "没有数据倾斜，耗时另有原因。",
+                "没有数据倾斜，慢是其他原因造成的。",
             ),
             ExportKind::SummaryMetrics => self.pick(
                 "No skew among the completed tasks of this stage.",
-                "该阶段已完成的任务中没有数据倾斜。",
+                "该 Stage 已完成的任务中没有数据倾斜。",
             ),
             ExportKind::StorageListing => self
                 .pick("No skew: the data lies evenly enough.", "没有数据倾斜：数据分布足够均匀。"),
             _ => self.pick(
                 "No skew: no stage loses time to uneven data.",
-                "没有数据倾斜：没有阶段因数据不均而变慢。",
+                "没有数据倾斜：未发现因数据不均造成的长尾。",
             ),
         };
         line.to_owned()

@@ -1,12 +1,14 @@
 //! Commands to run next, ready to paste.
 
 use super::Words;
+use crate::render::listed::Listed;
 use crate::report::{Finding, Grade, Report, StageRef};
 
 impl Words {
     pub fn next_steps(self, report: &Report, finding: &Finding) -> Vec<String> {
         let files = &report.files;
-        let best = finding.remedies.first();
+        let listed = Listed::of(report, finding).remedies;
+        let best = listed.first().copied();
         let query = finding.place.stage_ref().query;
         let has_sql =
             files.sql.is_some() || report.queries.iter().any(|it| it.id == query && it.has_sql);
@@ -16,7 +18,11 @@ impl Words {
             // Unasked, `fix` stacks no remedy on another and changes no rows, and a condition may be met already.
             let must_be_named = best.condition.is_some()
                 || best.grade != Grade::SameRows
-                || !finding.applied.is_empty();
+                || !finding.applied.is_empty()
+                || finding
+                    .remedies
+                    .iter()
+                    .any(|it| !it.may_slow() && listed.iter().all(|kept| kept.id != it.id));
             let remedy = must_be_named.then_some(best.id.name());
             command(
                 "fix",
@@ -28,7 +34,8 @@ impl Words {
         let measured = finding.distribution.as_ref().and(best);
         let fix = fix.or_else(|| measured.and_then(|_| command("fix", report, finding, [])));
         let wants_keys = (finding.place.probe.is_some() || finding.place.pyspark_probe.is_some())
-            && files.keys.is_none();
+            && files.keys.is_none()
+            && (best.is_some() || finding.remedies.is_empty());
         let probe = wants_keys.then(|| command("probe", report, finding, [])).flatten();
         let probe = probe.or_else(|| self.key_probe(finding));
         // A remedy that rests on neither the hot values nor a guess need not wait for the probe.

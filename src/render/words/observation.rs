@@ -21,17 +21,6 @@ const STAGES_SHOWN: usize = 5;
 impl Words {
     /// Everything that the finding rests on beyond its figures, a sentence each.
     pub fn observations(self, finding: &Finding) -> Vec<String> {
-        let off_path = finding
-            .recoverable_s
-            .zip(finding.evidence.lost_s)
-            .is_some_and(|(saved, lost)| saved < lost * 0.05);
-        let off_path = off_path.then(|| {
-            self.pick(
-                "fixing it alone saves no wall time: other stages take as long",
-                "单独修复它不会缩短作业耗时：其他阶段同样耗时",
-            )
-            .to_owned()
-        });
         (finding
             .evidence
             .observations
@@ -39,7 +28,6 @@ impl Words {
             .filter_map(|observation| self.observation(observation, finding)))
         .chain(finding.not_split.map(|reason| self.not_split(reason)))
         .chain(finding.distribution.iter().flat_map(|advice| self.key_advice(advice)))
-        .chain(off_path)
         .chain(finding.repeats.as_ref().map(|repeats| self.repeats(repeats)))
         .chain(self.thin_evidence(finding).map(str::to_owned))
         .collect()
@@ -51,13 +39,14 @@ impl Words {
             _ => StageRef::new(&other.query, &other.stage).to_string(),
         };
         let shown: Vec<String> = repeats.others.iter().take(STAGES_SHOWN).map(name).collect();
-        let (all, more) = (repeats.stages, repeats.stages as usize > shown.len() + 1);
+        let (all, stage) = (self.exact(repeats.stages.into()), self.stage_noun());
+        let more = repeats.stages as usize > shown.len() + 1;
         let names =
             shown.join(self.pick(", ", "、")) + if more { self.pick(", …", " 等") } else { "" };
         tr!(
             self.lang,
             "the same cause is in {names}; the time lost and the savings are for all {all} stages",
-            "同一原因还出现在：{names}；损失的时间和预计收益为全部 {all} 个阶段的合计"
+            "同一原因还出现在：{names}；损失的时间和预计收益为全部 {all} 个{stage}的合计"
         )
     }
 
@@ -77,7 +66,7 @@ impl Words {
             Observation::NullWithdrawn => self.pick("the key counts show that it is not NULL", "键值统计表明热点值不是 NULL").to_owned(),
             Observation::NullFingerprint { partitions } => tr!(lang,
                 "that {task} is where NULL is hashed; another value has a 1 in {partitions} chance",
-                "NULL 恰好被哈希到该{task}；其他值落到这里的概率为 1/{partitions}"),
+                "NULL 正好会被 Hash 到这个{task}；其他值落到这里的概率只有 1/{partitions}"),
             Observation::HotValues { heaviest } => {
                 let values: Vec<String> = heaviest.iter().take(VALUES_SHOWN).map(|hot| hot_value(hot, self)).collect();
                 let is_masked = heaviest.iter().flat_map(|hot| hot.values.iter().flatten()).any(|value| value == MASKED_VALUE);
@@ -91,36 +80,36 @@ impl Words {
                 "'{value}' 像是 NULL 的占位值"),
             Observation::CountsTooSmall { heaviest_rows } => tr!(lang,
                 "the key counts were not used: their heaviest value has {rows} rows, too few to explain this. Are they of this key and day?",
-                "未采用键值统计：其中最大的值只有 {rows} 行，不足以解释该长尾。统计的是这个键和这一天的数据吗？",
+                "未采用键值统计：其中行数最多的值也只有 {rows} 行，不足以解释该长尾。统计的是这个键和这一天的数据吗？",
                 rows = self.count(*heaviest_rows as f64)),
-            Observation::EmptyTasks { count: None } => tr!(lang, "some {task}s had no rows at all, so the rest are taken to be few and equally full", "部分{task}没有任何数据，据此推断其余{task}很少且数据量相近"),
+            Observation::EmptyTasks { count: None } => tr!(lang, "some {task}s had no rows at all, so the rest are taken to be few and equally full", "部分{task}没有任何数据，据此推断只有少数{task}分到了数据，且数据量相近"),
 Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows at all", "{tasks}没有任何数据", tasks = self.tasks(*count)),
             Observation::Projected => tr!(lang,
                 "that {task} never ended: its time is projected from its rows, which include any that no other read",
-                "该{task}未结束：耗时按其行数推算，行数包含其他{task}未读取的部分"),
+                "该{task}没有跑完：耗时按行数推算，其他{task}没有读到的行都算在它头上"),
             Observation::Spilled { bytes: spilled } => {
                 let size = spilled.map(|spilled| format!(" {}", bytes(spilled as f64))).unwrap_or_default();
                 if *spilled >= Some(DISK_FILLING_BYTES) {
-                    tr!(lang, "it spilled{size} to disk, which risks a full disk as the data grows", "发生了磁盘溢写{size}，数据增长后有写满磁盘的风险")
+                    tr!(lang, "it spilled{size} to disk, which risks a full disk as the data grows", "数据溢写到磁盘{size}，数据增长后有写满磁盘的风险")
                 } else {
-                    tr!(lang, "it spilled{size} to disk", "发生了磁盘溢写{size}")
+                    tr!(lang, "it spilled{size} to disk", "数据溢写到磁盘{size}")
                 }
             }
             Observation::MemoryHungry { bytes: needed, mean_bytes } => {
                 let mean = mean_bytes.map(|mean| tr!(lang, " against a mean of {mean}", "（平均 {mean}）", mean = bytes(mean as f64)));
-                tr!(lang, "one {task} needs {needed} of memory{mean}, which risks out-of-memory", "单个{task}需要 {needed} 内存{mean}，有内存溢出的风险",
+                tr!(lang, "one {task} needs {needed} of memory{mean}, which risks out-of-memory", "单个{task}需要 {needed} 内存{mean}，有 OOM 风险",
                     needed = bytes(*needed as f64), mean = mean.unwrap_or_default())
             }
             Observation::UnevenStorage { max_over_mean, variation, unusable_bytes } => self.clauses([
                 max_over_mean.map(|ratio| tr!(lang,
                     "the fullest segment has {times} the mean, so {wasted} of every scan's time is waiting",
-                    "最满的节点是平均值的 {times}，每次扫描有 {wasted} 的时间在等待",
+                    "数据最多的 segment 是平均值的 {times}，每次扫描有 {wasted} 的时间在等待",
                     times = factor(ratio), wasted = percent(1.0 - 1.0 / ratio.max(1.0)))),
                 variation.filter(|_| max_over_mean.is_none()).map(|variation| {
-                    tr!(lang, "segments differ by {spread} of the mean", "各节点的标准差为平均值的 {spread}", spread = percent(variation))
+                    tr!(lang, "segments differ by {spread} of the mean", "各 segment 的标准差为平均值的 {spread}", spread = percent(variation))
                 }),
                 unusable_bytes.map(|size| tr!(lang,
-                    "{size} on the other segments cannot be used once it is full", "它写满时，其他节点上有 {size} 无法利用", size = bytes(size))),
+                    "{size} on the other segments cannot be used once it is full", "它写满时，其他 segment 上还有 {size} 空间用不上", size = bytes(size))),
             ]),
             Observation::AlsoFull { segments } => self.also_full(segments, finding.evidence.measure?),
             Observation::NoSizes => tr!(lang,
@@ -130,7 +119,7 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
             Observation::GarbageCollection { seconds } => tr!(lang, "it spent {time} in garbage collection", "其中 GC 耗时 {time}", time = self.duration(*seconds)),
             Observation::FetchWait { seconds } => tr!(lang, "it waited {time} for shuffle data", "其中等待 Shuffle 数据 {time}", time = self.duration(*seconds)),
             Observation::SlowStart { seconds } => tr!(lang, "it took {time} to start", "其中启动耗时 {time}", time = self.duration(*seconds)),
-            Observation::RemoteInput => self.pick("it read its input from another host", "它从其他主机读取输入").to_owned(),
+            Observation::RemoteInput => self.pick("it read its input from another host", "输入数据不在本机，需远程读取").to_owned(),
             Observation::BackupWon { seconds } => tr!(lang, "a backup copy did the same work in {time}", "备份{task}只用 {time} 就完成了同样的工作", time = self.duration(*seconds)),
             Observation::FailedAttempts { count, seconds } => {
                 let (time, s) = (self.duration(*seconds), plural(*count));
@@ -150,14 +139,14 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
                     "AQE 已拆分该 JOIN，但拆分后仍不均匀",
                 );
             }
-            NotSplit::NotAJoin => fixed("it splits only joins", "它只处理 JOIN"),
+            NotSplit::NotAJoin => fixed("it splits only joins", "AQE 只拆分 JOIN"),
             NotSplit::WrongSide => fixed(
                 "the hot rows are on the side of the outer join that cannot be split",
-                "热点行位于外连接中不能拆分的一侧",
+                "热点数据在外连接中不能拆分的那一侧",
             ),
             NotSplit::EvenInput => fixed(
                 "it goes by the bytes read, which are even",
-                "它只看读取的字节数，而输入是均匀的",
+                "AQE 只看读取的字节数，而输入是均匀的",
             ),
             NotSplit::IndirectInput => fixed(
                 "both inputs must come straight from the join's own shuffles, and no setting changes that",
@@ -186,7 +175,7 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
                 "很可能是因为拆分会引入额外的 Shuffle",
             ),
         };
-        tr!(self.lang, "AQE did not split it: {why}", "AQE 没有拆分它：{why}")
+        tr!(self.lang, "AQE did not split it: {why}", "AQE 未做倾斜拆分：{why}")
     }
 }
 

@@ -10,11 +10,11 @@ impl Words {
         let list =
             |titles: &[String]| (!titles.is_empty()).then(|| titles.join(self.pick(", ", "、")));
         self.clauses([
-            list(used).map(|used| tr!(lang, "read from the table: {used}", "表格中已使用：{used}")),
+            list(used).map(|used| tr!(lang, "read from the table: {used}", "已读取的列：{used}")),
             list(zero).map(|zero| {
                 tr!(lang, "all zero, so taken as unknown: {zero}", "全为 0，按未知处理：{zero}")
             }),
-            list(ignored).map(|ignored| tr!(lang, "ignored: {ignored}", "已忽略：{ignored}")),
+            list(ignored).map(|ignored| tr!(lang, "ignored: {ignored}", "已忽略的列：{ignored}")),
         ])
     }
 
@@ -29,7 +29,7 @@ impl Words {
     pub(super) fn quartiles_only(self) -> String {
         self.pick(
             "Summary Metrics give only the quartiles of one stage's completed tasks: the slowest task is taken to be the largest, a task that failed or still runs is not in them, and the rest of the job is unknown. The event log shows all of that",
-            "Summary Metrics 只有单个阶段中已完成任务的分位数：这里假定最慢的任务数据量也最大；失败或仍在运行的任务不在其中，作业的其余部分也无从得知。事件日志包含这些信息",
+            "Summary Metrics 只有单个 Stage 中已完成任务的分位数：这里假定最慢的任务数据量也最大；失败或仍在运行的任务不在其中，作业的其余部分也无从得知。事件日志包含这些信息",
         )
         .to_owned()
     }

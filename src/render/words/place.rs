@@ -17,9 +17,9 @@ impl Words {
         let tables = place.tables.join(", ");
         Some(match (operator, place.key.as_ref().map(|key| key.join(", "))) {
             (Some(operator), Some(key)) => {
-                tr!(self.lang, "{operator} on {key}", "{operator}，键为 {key}")
+                tr!(self.lang, "{operator} on {key}", "{operator}（键 {key}）")
             }
-            (None, Some(key)) => tr!(self.lang, "shuffle on {key}", "Shuffle，键为 {key}"),
+            (None, Some(key)) => tr!(self.lang, "shuffle on {key}", "Shuffle（键 {key}）"),
             (Some(_), None) if place.kind() == Some(OperatorKind::Scan) && !tables.is_empty() => {
                 tr!(self.lang, "scan of {tables}", "扫描 {tables}")
             }
@@ -63,7 +63,7 @@ impl Words {
         let note = match place.operator.as_ref().and_then(|operator| operator.basis) {
             Some(Basis::Shape) => self.pick(
                 "the line is inferred from the stage's place in the graph",
-                "该行由阶段在执行图中的位置推断得出",
+                "行号是根据 DAG 中的位置推断的",
             ),
             None if report.files.sql.is_none()
                 && !report.queries.iter().any(|it| it.has_sql && it.id == place.query)
@@ -74,11 +74,11 @@ impl Words {
                 match place.key {
                     Some(_) => self.pick(
                         "--sql would add the line and a ready edit",
-                        "加上 --sql 可定位到行并生成改写",
+                        "加上 --sql 可定位到 SQL 的行，并给出改写",
                     ),
                     None => self.pick(
                         "--sql would add the operator, its key and line, and a ready edit",
-                        "加上 --sql 可得到算子、键、所在行和改写",
+                        "加上 --sql 可定位到算子、键和 SQL 的行，并给出改写",
                     ),
                 }
             }
@@ -100,29 +100,30 @@ impl Words {
         let places = self.clauses(listed.map(|candidate| Some(self.candidate(candidate))));
         let own = place.candidates.iter().find(|candidate| candidate.file.is_none());
         let Some(own) = own.filter(|_| first.kind != OperatorKind::Expand) else {
-            return tr!(self.lang, "these places fit: {places}", "以下位置符合：{places}");
+            return tr!(self.lang, "these places fit: {places}", "可能的位置：{places}");
         };
-        let link = link_option(&place.stage_ref(), &own.line.to_string());
+        let (link, stage) =
+            (link_option(&place.stage_ref(), &own.line.to_string()), self.stage(&place.stage));
         match place.ambiguity {
             Some(Ambiguity::MergedJoins) => tr!(
                 self.lang,
                 "the stage runs these joins at once, on one key: {places}. Choose the one to edit with {link}",
-                "该阶段按同一个键同时执行这些 Join：{places}。请用 {link} 选择要改写的一处"
+                "{stage} 按同一个键同时执行这些 JOIN：{places}。请用 {link} 选择要改写的一处"
             ),
             Some(Ambiguity::OtherTables) => tr!(
                 self.lang,
                 "this may be the place: {places}. But the stage's tables differ, so it may be inside a view. Pass the view with another --sql, or settle it with {link}",
-                "可能的位置：{places}。但该阶段读取的表与之不同，算子也可能在视图内。请再加一个 --sql 传入视图，或用 {link} 指定"
+                "可能的位置：{places}。但 {stage} 读取的表对不上，算子也可能在视图内。请再加一个 --sql 传入视图，或用 {link} 指定"
             ),
             Some(Ambiguity::NoPlan) => tr!(
                 self.lang,
                 "more than one place fits: {places}. Settle it with {link}, or with the job's EXPLAIN as --plan",
-                "有多处 SQL 符合：{places}。请用 {link} 指定，或用 --plan 传入该作业的 EXPLAIN"
+                "SQL 中有多处都对得上：{places}。请用 {link} 指定，或用 --plan 传入该作业的 EXPLAIN"
             ),
             None => tr!(
                 self.lang,
                 "more than one place fits: {places}. Settle it with {link}",
-                "有多处 SQL 符合：{places}。请用 {link} 指定"
+                "SQL 中有多处都对得上：{places}。请用 {link} 指定"
             ),
         }
     }
@@ -131,7 +132,7 @@ impl Words {
         let (operator, line) = (self.operator(candidate.kind), candidate.line);
         let file = candidate.file.as_ref().map(|file| format!("{file} ")).unwrap_or_default();
         let place =
-            tr!(self.lang, "{file}line {line}, {operator}", "{file}第 {line} 行的{operator}");
+            tr!(self.lang, "{file}line {line}, {operator}", "{file}第 {line} 行，{operator}");
         match candidate.key.join(", ") {
             key if key.is_empty() => place,
             key => tr!(self.lang, "{place} ({key})", "{place}（{key}）"),
@@ -145,12 +146,12 @@ impl Words {
             Some(_) => tr!(
                 self.lang,
                 "{stage}: {operation}; nothing protects it from a hot value",
-                "{stage}：{operation}；出现热点值时没有任何保护"
+                "{stage}：{operation}；一旦出现热点值就会倾斜"
             ),
             None => tr!(
                 self.lang,
                 "{stage}: {operation} with no key; all rows go to one place",
-                "{stage}：{operation}没有分区键，所有行汇到一处"
+                "{stage}：{operation}；没有 Shuffle 键，数据全部汇到一处"
             ),
         }
     }
@@ -161,13 +162,13 @@ impl Words {
         tr!(
             self.lang,
             "{stage}: {operation}; senders reduce each key first, so a hot value does no harm",
-            "{stage}：{operation}；发送端已先行聚合，热点值无害"
+            "{stage}：{operation}；Shuffle 前已预聚合，不怕热点值"
         )
     }
 
     /// For lists that were cut short.
     pub fn more(self, count: usize, format: &str) -> String {
-        let s = plural(count as u32);
+        let (s, count) = (plural(count as u32), self.exact(count as u64));
         tr!(
             self.lang,
             "and {count} other{s}; --format {format} has them all",

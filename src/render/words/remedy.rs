@@ -6,16 +6,17 @@ use crate::estimate::{Range, Saving};
 use crate::profile::OperatorKind;
 use crate::remedy::{Condition, Remedy, RemedyId};
 use crate::render::language::tr;
+use crate::render::listed::VISIBLE_COST;
 use crate::render::rewrite_wording::{changed_rows, refusal};
-use crate::render::units::number;
+use crate::render::units::{cost, number};
 use crate::report::Fix;
 
 impl Words {
     pub fn grade(self, grade: Grade) -> &'static str {
         match grade {
             Grade::SameRows => self.pick("same rows", "结果不变"),
-            Grade::ChangesRows => self.pick("changes rows", "改变结果"),
-            Grade::Advice => self.pick("advice", "建议"),
+            Grade::ChangesRows => self.pick("changes rows", "结果会变"),
+            Grade::Advice => self.pick("advice", "仅建议"),
         }
     }
 
@@ -23,7 +24,7 @@ impl Words {
         match condition {
             Condition::HotValueIsNull => self.pick("if the hot value is NULL", "若热点值为 NULL"),
             Condition::OnlyTopRowsKept => {
-                self.pick("if a window's rank is filtered to its top rows", "若窗口排名只取前几行")
+                self.pick("if a window's rank is filtered to its top rows", "若窗口函数只取 TopN")
             }
             Condition::WholePartitionAggregate => self.pick(
                 "if it is a window aggregate without ORDER BY",
@@ -56,6 +57,7 @@ impl Words {
             .map(|condition| format!("{}{}", self.condition(condition), self.pick(", ", "，")));
         self.clauses([
             Some(condition.unwrap_or_default() + idea),
+            self.split_note().filter(|_| id == RemedyId::SplitInput),
             changed.map(|rows| changed_rows(rows, self.lang)),
             refused.map(|why| {
                 tr!(
@@ -66,6 +68,11 @@ impl Words {
                 )
             }),
         ])
+    }
+
+    /// Which of this engine's inputs a smaller split does not divide.
+    pub(super) fn split_note(self) -> Option<String> {
+        self.terms().split_note.map(|note| self.say(note).to_owned())
     }
 
     fn moves_skew(self, next: OperatorKind) -> String {
@@ -80,7 +87,7 @@ impl Words {
     pub fn remedy_note(self, remedy: &Remedy) -> String {
         let needs_keys = self.pick(
             "the estimate needs the hot values from a probe, without which the whole other side is copied",
-            "该估算需要先用 probe 查出热点值，否则会复制整个另一侧",
+            "要达到预估效果，需先用 probe 查出热点值，否则另一侧会整表复制",
         );
         self.clauses([
             Some(self.describe(
@@ -97,10 +104,10 @@ impl Words {
     }
 
     /// Those that a short report has no room for.
-    pub fn further_remedies(self, remedies: &[Remedy]) -> String {
-        let named = |remedy: &Remedy| {
-            let condition =
-                remedy.condition.map(|condition| format!(" {}", self.condition(condition)));
+    pub fn further_remedies(self, remedies: &[&Remedy]) -> String {
+        let named = |remedy: &&Remedy| {
+            let condition = (remedy.condition.map(|condition| self.condition(condition)))
+                .map(|condition| tr!(self.lang, " {condition}", "（{condition}）"));
             let moves = remedy
                 .moves_skew_to
                 .map(|_| self.pick(" (only moves the skew)", "（只会转移倾斜）"));
@@ -154,6 +161,9 @@ impl Words {
         let Range { low, expected, high } = saving.wall_s;
         let [before, after, least, most] =
             [0.0, expected, high, low].map(|saved| self.duration((wall_s - saved).max(0.0)));
+        if least == most && before == after {
+            return tr!(self.lang, "still {before}", "仍为 {before}");
+        }
         if least == most {
             return format!("{before} → {after}");
         }
@@ -167,8 +177,10 @@ impl Words {
     /// How a cost changes: `3.1 less (2.5 to 3.4)`, `2.8 more`, `about the same (±2.6)`.
     pub fn cost_change(self, saved: Range) -> String {
         let [low, expected, high] =
-            [saved.low, saved.expected, saved.high].map(|it| number(it.abs()));
-        if saved.low > 0.0 {
+            [saved.low, saved.expected, saved.high].map(|it| cost(it.abs()));
+        if saved.low.abs().max(saved.high.abs()) < VISIBLE_COST {
+            tr!(self.lang, "the same", "不变")
+        } else if saved.low > 0.0 {
             tr!(self.lang, "{expected} less ({low} to {high})", "减少 {expected}（{low}～{high}）")
         } else if saved.high < 0.0 {
             tr!(self.lang, "{expected} more ({high} to {low})", "增加 {expected}（{high}～{low}）")

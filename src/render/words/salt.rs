@@ -13,13 +13,13 @@ impl Words {
             Some(count) => Some(tr!(
                 self.lang,
                 "the probe's count of values of {columns} within the hot key is only {count}, so it splits no further; choose other columns with --salt-by",
-                "probe 显示 {columns} 在热点键内只有 {count} 个取值，无法拆得更细；请用 --salt-by 另选列"
+                "probe 显示 {columns} 在热点键内只有 {count} 个取值，最多只能打散成这么多份；请用 --salt-by 另选列"
             )),
             None if salt.varies => None,
             None => Some(tr!(
                 self.lang,
                 "nothing shows that the salt ({columns}) varies within the hot key; if it does not, set it with --salt-by",
-                "无法确认盐值（{columns}）在热点键内有足够多的取值；若没有，请用 --salt-by 指定"
+                "不确定加盐列（{columns}）能否打散热点键；若不能，请用 --salt-by 另选列"
             )),
         };
         let files = salt.files.map(|SaltedFiles { partitions, most_each }| match partitions {

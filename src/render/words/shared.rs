@@ -5,6 +5,8 @@ use crate::diagnose::Cause;
 use crate::profile::Caveat;
 use crate::remedy::Remedy;
 use crate::render::Lang;
+use crate::render::language::tr;
+use crate::render::listed::Listed;
 use crate::report::{Comparison, Finding, Place, Report, Warning};
 
 impl Words {
@@ -29,10 +31,12 @@ impl Words {
 
     /// The further observations, and how far the link to the SQL can be trusted.
     pub fn remarks(self, report: &Report, finding: &Finding) -> Vec<String> {
-        [self.origin(&finding.place), self.api_note(&finding.place)]
+        let headline = self.headline(report, finding);
+        [self.origin(&finding.place, &headline), self.api_note(&finding.place)]
             .into_iter()
             .flatten()
             .chain(self.observations(finding))
+            .chain(self.no_saving(report, finding))
             .chain(self.link_note(report, finding))
             .collect()
     }
@@ -45,13 +49,13 @@ impl Words {
 
     /// The first remedy in one line: its name, grade, idea and expected time.
     pub fn best_remedy(self, report: &Report, finding: &Finding) -> Option<String> {
-        let remedy = finding.remedies.first()?;
+        let remedy = *Listed::of(report, finding).remedies.first()?;
         let (name, grade) = (remedy.id.name(), self.grade(remedy.grade));
         let wall_s = report.wall_s_of(finding);
         let time =
             remedy.saving.zip(wall_s).map(|(saving, wall_s)| self.time_after(&saving, wall_s));
         let note = self.clauses([Some(self.remedy_note(remedy)), time]);
-        Some(format!("{name} ({grade}){}{note}", self.pick(": ", "：")))
+        Some(tr!(self.lang, "{name} ({grade}): {note}", "{name}（{grade}）：{note}"))
     }
 
     /// `job.sql:6`.
@@ -62,18 +66,22 @@ impl Words {
 
     pub fn cause_title(self, cause: Cause) -> &'static str {
         match cause {
-            Cause::HotKey => self.pick("A few key values hold most rows", "少数热点值占了大部分行"),
-            Cause::NullKey => self.pick("NULL keys all go to one task", "NULL 键集中到一个任务"),
-            Cause::LowCardinality => self.pick("The key has too few values", "键的不同取值太少"),
+            Cause::HotKey => {
+                self.pick("A few key values hold most rows", "少数热点值占了大部分数据")
+            }
+            Cause::NullKey => self.pick("NULL keys all go to one task", "大量 NULL 键集中到一处"),
+            Cause::LowCardinality => {
+                self.pick("The key has too few values", "键的取值太少（基数低）")
+            }
             Cause::SinglePartition => {
-                self.pick("One task does all the work", "单个任务承担全部工作")
+                self.pick("One task does all the work", "全部数据汇到一处，没有并行")
             }
             Cause::JoinExplosion => self.pick("A join multiplies some rows", "JOIN 导致数据膨胀"),
             Cause::RowExplosion => self.pick("Some rows expand into many", "部分行展开后数据膨胀"),
             Cause::InputSkew => self.pick("The input splits are uneven", "输入分片不均"),
             Cause::StorageSkew => self.pick("The data is stored unevenly", "存储倾斜"),
             Cause::Straggler => {
-                self.pick("A task is slow with ordinary data", "任务数据量正常却很慢")
+                self.pick("A task is slow with ordinary data", "长尾，但数据量正常")
             }
             Cause::Retries => self.pick("Time went to failed attempts", "时间耗在失败重试上"),
         }

@@ -31,10 +31,10 @@ impl Words {
                 "other keys measured: {keys}", "其他实测的键：{keys}", keys = others.join(comma))),
             (changes && advice.present_is_joined && !advice.keeps_key()).then(|| tr!(lang,
                 "the SQL joins on the present key; that join will need a motion, which can gather the same rows on one segment again",
-                "SQL 按现有分布键关联；更改后该关联需要移动数据，这些行可能再次集中到一个节点")),
+                "SQL 按现有分布键关联；更改后该关联需要 Motion，这些行可能再次集中到一个 segment")),
             changes.then(|| tr!(lang,
                 "the change locks the table against reads and writes while it is rewritten, and needs room for a second copy",
-                "更改会重写整张表，期间无法读写，并且需要能容纳另一份数据的空间")),
+                "更改会重写整张表，期间无法读写，还需要一倍的额外空间")),
         ];
         sentences.into_iter().flatten().collect()
     }
@@ -45,7 +45,7 @@ impl Words {
             KeyFlaw::Nulls { share } => tr!(
                 lang,
                 "the distribution key {key} is NULL in {share} of the rows, and all of those lie on one segment",
-                "分布键 {key} 在 {share} 的行中为 NULL，这些行都在同一个节点上",
+                "分布键 {key} 在 {share} 的行中为 NULL，这些行都在同一个 segment 上",
                 share = percent(share)
             ),
             KeyFlaw::HotValue { share } => tr!(
@@ -63,7 +63,7 @@ impl Words {
             KeyFlaw::SeveralValues => tr!(
                 lang,
                 "no single value of the distribution key {key} explains this, so several common ones probably share a segment",
-                "分布键 {key} 没有哪一个值能单独造成这种倾斜，很可能是几个常见值落在了同一个节点上"
+                "分布键 {key} 没有哪一个值能单独造成这种倾斜，很可能是几个常见值落在了同一个 segment 上"
             ),
             KeyFlaw::Misplaced if advice.keeps_key() => tr!(
                 lang,
@@ -82,21 +82,25 @@ impl Words {
         let lang = self.lang;
         match &advice.recommended {
             _ if advice.keeps_key() => {
-                tr!(lang, "keep the key, and reorganize the table", "建议保留分布键，重新整理该表")
+                tr!(
+                    lang,
+                    "keep the key, and reorganize the table",
+                    "建议保留分布键，用 REORGANIZE 重新分布数据"
+                )
             }
             Some(best) => {
                 let (key, times) = (listed(&best.columns), best.max_over_mean);
                 self.clauses([
                     Some(tr!(lang,
                         "distribute by {key}: measured on all rows, its fullest segment has {times:.2}× the mean",
-                        "建议按 {key} 分布：按全部数据实测，最满的节点是平均值的 {times:.2} 倍")),
+                        "建议按 {key} 分布：按全部数据实测，数据最多的 segment 是平均值的 {times:.2} 倍")),
                     best.is_joined.then(|| tr!(lang, "the SQL joins on it", "SQL 也按它关联")),
                 ])
             }
             None if advice.unique_indexes.is_empty() => tr!(
                 lang,
                 "no key that was measured is even, so distribute randomly; joins will then need a motion",
-                "实测的键都不均匀，建议随机分布；此后关联需要移动数据"
+                "实测的键都不均匀，建议随机分布；此后关联都需要 Motion"
             ),
             None => tr!(
                 lang,

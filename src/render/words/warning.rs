@@ -15,7 +15,7 @@ impl Words {
                 Some(tr!(
                     lang,
                     "the statement at line {line} of the SQL was not fully understood, so links to it may be missing",
-                    "未能完全理解 SQL 第 {line} 行的语句，可能无法定位到其中"
+                    "SQL 第 {line} 行的语句未能完整解析，其中的算子可能定位不到"
                 )),
                 at.as_ref().map(|at| {
                     let Excerpt { before, marked, after, .. } = &at.excerpt;
@@ -28,7 +28,7 @@ impl Words {
             Warning::SqlDoesNotFit { query, stage, .. } => tr!(
                 lang,
                 "no place in the SQL fits stage {stage}. Is it this job's SQL? {link} names the place",
-                "SQL 中没有与阶段 {stage} 对应的位置。这是该作业的 SQL 吗？可用 {link} 指定",
+                "SQL 中找不到与 {stage} 对应的位置。请确认这是该作业的 SQL，或用 {link} 指定",
                 link = super::next_step::link_option(
                     &crate::report::StageRef::new(query, stage),
                     self.pick("LINE", "行号")
@@ -37,7 +37,7 @@ impl Words {
             Warning::PlanDoesNotFit => tr!(
                 lang,
                 "the plan was not used: its stages are not this job's",
-                "未使用执行计划：其阶段与该作业不符"
+                "未使用执行计划：它和该作业对不上"
             ),
             Warning::BlankKeyReadAsNull => tr!(
                 lang,
@@ -86,7 +86,7 @@ impl Words {
             Caveat::OneSegmentView => tr!(
                 lang,
                 "this plan shows one segment per node; `set gp_enable_explain_allstat = on` shows them all",
-                "该计划的每个算子只显示一个节点；`set gp_enable_explain_allstat = on` 可显示全部"
+                "该计划的每个算子只显示一个 segment；执行 `set gp_enable_explain_allstat = on` 后可看到全部"
             ),
             Caveat::StorageHint { stage, table } => tr!(
                 lang,
@@ -103,20 +103,24 @@ impl Words {
                 tr!(
                     lang,
                     "segments missing from {stage} because they hold nothing: {count} ({listed})",
-                    "{stage} 有 {count} 个节点因没有数据而未列出（{listed}）"
+                    "{stage} 有 {count} 个 segment 因没有数据而未列出（{listed}）"
                 )
             }
             Caveat::SegmentCountUnknown { stage } => tr!(
                 lang,
                 "a count by segment leaves out empty segments, so {stage} may lie on fewer than the cluster has",
-                "按节点计数不会列出空节点，因此 {stage} 所在的节点可能少于集群总数"
+                "按 segment 计数不会列出空的 segment，因此 {stage} 可能只分布在部分 segment 上"
             ),
             Caveat::Columns { used, zero, ignored } => self.columns(used, zero, ignored),
             Caveat::DoubtfulMark { column, value } => self.doubtful_mark(column, value),
             Caveat::QuartilesOnly => self.quartiles_only(),
             Caveat::TaskCountUnknown => self.task_count_unknown(),
             Caveat::RoundedSizes => {
-                tr!(lang, "the sizes are rounded, as they were printed", "大小为打印时取整后的值")
+                tr!(
+                    lang,
+                    "the sizes are rounded, as they were printed",
+                    "数据大小取自已四舍五入的显示值"
+                )
             }
             Caveat::UnknownOperators { names } => tr!(
                 lang,

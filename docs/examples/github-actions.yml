@@ -5,6 +5,7 @@ on: pull_request
 permissions:
   contents: read
   security-events: write # for the SARIF upload only
+  actions: read # the same upload needs this too, in a private repository
 
 env:
   UNSKEW_GIT: ${{ vars.UNSKEW_GIT }} # the URL of your copy of unskew's repository
@@ -24,7 +25,8 @@ jobs:
         run: |
           unskew analyze profile.json --sql job.sql --format json --output report.json
           unskew analyze report.json --format markdown >> "$GITHUB_STEP_SUMMARY"
-          unskew analyze report.json --format sarif --output unskew.sarif
+          # Unlike analyze, check leaves out what unskew.toml accepts. The last step fails the job.
+          unskew check report.json --format sarif --output unskew.sarif || test -s unskew.sarif
           unskew analyze report.json --format html --output report.html
 
       - uses: actions/upload-artifact@v4

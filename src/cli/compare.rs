@@ -30,6 +30,9 @@ pub(super) struct Compare {
     /// The later run's SQL, to recognise the remedy by, where its export has no plan or SQL
     #[arg(long, value_name = "FILE")]
     sql_after: Option<PathBuf>,
+    /// Compare the runs even if their names and tables suggest different jobs
+    #[arg(long)]
+    same_job: bool,
     #[command(flatten, next_help_heading = "For the earlier run")]
     clues: ClueFiles,
     #[arg(long, default_value = "text", help_heading = None)]
@@ -73,7 +76,7 @@ impl Compare {
         });
         let (before, after) = (before?, after?);
         let sql = self.sql_after.as_deref().map(|path| self.reading.text(path)).transpose()?;
-        let applied = Applied { remedy: self.remedy, sql };
+        let applied = Applied { remedy: self.remedy, sql, is_same_job: self.same_job };
         let comparison =
             unskew::compare_applied(&before, &after, &applied).map_err(|run| match run {
                 Unmeasured::Before => Failure::named(&self.before, run),

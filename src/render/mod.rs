@@ -1,5 +1,6 @@
 //! Every output and all wording, over the report alone.
 
+mod comparison_tables;
 pub mod csv;
 mod findings;
 mod github;

@@ -17,7 +17,8 @@ pub fn sarif(inputs: &[Notices]) -> String {
     for input in inputs {
         for notice in &input.list {
             // What limits the evidence is about the run of the tool, not about the user's code.
-            if notice.rule == Rule::Evidence {
+            // GitHub ignores a result's suppressions, so an accepted finding must not be one either.
+            if notice.rule == Rule::Evidence || matches!(notice.level, Level::Accepted(_)) {
                 notifications.push(entry(notice));
                 continue;
             }
@@ -26,9 +27,7 @@ pub fn sarif(inputs: &[Notices]) -> String {
             let mut result = entry(notice);
             result["ruleId"] = notice.rule.id().into();
             result["ruleIndex"] = known.unwrap_or(rules.len()).into();
-            if let Level::Accepted(reason) = &notice.level {
-                result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
-            }
+
             rules.extend(known.is_none().then_some(rule));
             results.push(result);
         }

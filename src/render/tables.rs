@@ -9,8 +9,8 @@ use super::listed::Listed;
 use super::units::Unit;
 use crate::diagnose::bottleneck::explodes;
 use crate::remedy::Remedy;
-use crate::report::compare::{Change, StagePair};
-use crate::report::{Comparison, Finding, Report, StageReport};
+
+use crate::report::{Finding, Report, StageReport};
 use crate::stats::Distribution;
 
 /// Half a screen.
@@ -156,52 +156,4 @@ pub fn savings(report: &Report, finding: &Finding, words: Words, most: usize) ->
         notes: words.order_notes(report, finding, most),
         ..Table::new(&header, shown.iter().map(row))
     })
-}
-
-/// Time, cost and memory of two runs. `None` if neither has any.
-pub fn totals(comparison: &Comparison, words: Words) -> Option<Table> {
-    let row = |(name, change, is_time): (&str, Change, bool)| {
-        let transition =
-            words.transition(change, if is_time { Unit::Seconds } else { Unit::Number });
-        vec![name.to_owned(), transition, words.difference(change, is_time)]
-    };
-    let table = Table::new(
-        &["", words.pick("before → after", "之前 → 之后"), words.pick("change", "变化")],
-        total_changes(comparison, words).map(row),
-    );
-    (!table.rows.is_empty()).then_some(table)
-}
-
-/// Each total that either run has: its name, its change and whether it is a time.
-pub fn total_changes(
-    comparison: &Comparison,
-    words: Words,
-) -> impl Iterator<Item = (&'static str, Change, bool)> {
-    let held = comparison.held_core_min;
-    let totals = [
-        (words.pick("job time", "作业耗时"), comparison.wall_s, true),
-        (words.billed_unit(held.is_some()), held.unwrap_or(comparison.core_min), false),
-        (words.pick("GB-minutes", "GB·分钟"), comparison.gb_min, false),
-    ];
-    totals.into_iter().filter(|(_, change, _)| change.before.or(change.after).is_some())
-}
-
-/// The stages whose time changed most.
-pub fn pairs(comparison: &Comparison, words: Words, most: usize) -> Table {
-    let row = |pair: &StagePair| {
-        vec![
-            words.pair(pair),
-            words.transition(pair.wall_s, Unit::Seconds),
-            words.difference(pair.wall_s, true),
-            words.transition(pair.imbalance, Unit::Factor),
-        ]
-    };
-    let header = [
-        words.pick("stage", "阶段"),
-        words.pick("time", "耗时"),
-        words.pick("change", "变化"),
-        words.pick("max/mean", "最大/平均"),
-    ];
-    let omitted = comparison.stages.len().saturating_sub(most);
-    Table { omitted, ..Table::new(&header, comparison.stages.iter().take(most).map(row)) }
 }

@@ -155,3 +155,15 @@ fn no_remedy_is_graded_where_nothing_shows_which_was_applied() {
     assert!(comparison["prediction"].is_null());
     assert!(comparison["notes"].to_string().contains("remedy_unknown"), "{comparison}");
 }
+
+#[test]
+fn unrelated_jobs_are_not_called_improved_unless_the_user_says_that_they_are_one() {
+    let pair = ["compare", NULL_KEY, "samples/spark/window-null-key/before.zstd"];
+    let (comparison, text) = (json(&pair), unskew(&pair).stdout);
+    assert_eq!(
+        (&comparison["verdict"], &comparison["findings"]),
+        (&"unchanged".into(), &serde_json::json!([]))
+    );
+    assert!(text.starts_with("not comparable") && !text.contains("improved"), "{text}");
+    assert_eq!(json(&[&pair[..], &["--same-job"]].concat())["verdict"], "improved");
+}

@@ -76,12 +76,14 @@ fn a_line_of_the_exports_own_sql_is_not_given_as_a_line_of_the_profile() {
 }
 
 #[test]
-fn sarif_suppresses_an_accepted_finding_and_owns_up_to_an_unreadable_file() {
+fn sarif_raises_no_alert_for_an_accepted_finding_and_owns_up_to_an_unreadable_file() {
     let accept = "--accept=R3_2=fix is scheduled";
     let (output, status) = unskew(&["check", SKEWED, "absent.json", accept, "--format=sarif"]);
     let run = &serde_json::from_str::<Value>(&output).unwrap()["runs"][0];
     assert_eq!(status, 2);
-    assert_eq!(run["results"][0]["suppressions"][0]["justification"], "fix is scheduled");
+    assert_eq!(run["results"], serde_json::json!([]));
+    let notifications = run["invocations"][0]["toolExecutionNotifications"].to_string();
+    assert!(notifications.contains("accepted: fix is scheduled"), "{notifications}");
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
 }
 
@@ -173,4 +175,13 @@ fn every_format_with_sentences_speaks_chinese() {
         assert!(!has_sentences || output.contains("耗时"), "{format}: {output}");
         assert!(!output.contains(" waits "), "{format}: {output}");
     }
+}
+
+#[test]
+fn the_example_workflow_may_upload_from_a_private_repository() {
+    let workflow = std::fs::read_to_string("docs/examples/github-actions.yml").unwrap();
+    let permissions = workflow.split("\n\n").find(|part| part.starts_with("permissions:")).unwrap();
+    assert!(
+        permissions.contains("actions: read") && permissions.contains("security-events: write")
+    );
 }

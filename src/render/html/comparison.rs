@@ -7,8 +7,9 @@ use super::plot::Plot;
 use super::tasks::{Charts, Scale};
 use super::tiles::{self, Tile};
 use super::{LISTED, TABLE_ROWS, TableView, Tone, page};
+use crate::render::comparison_tables;
 use crate::render::units::Unit;
-use crate::render::{Lang, Words, tables};
+use crate::render::{Lang, Words};
 use crate::report::compare::{Change, StagePair, Verdict};
 use crate::report::{Comparison, Report, StageReport};
 use crate::stats::largest;
@@ -79,7 +80,7 @@ pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> St
         stages: has_run.then(|| TableView {
             words,
             title: words.pick("Each stage", "各阶段对比"),
-            table: tables::pairs(comparison, words, TABLE_ROWS),
+            table: comparison_tables::pairs(comparison, words, TABLE_ROWS),
         }),
     };
     page(words, &words.compared_job(comparison), body)

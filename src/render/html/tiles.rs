@@ -3,9 +3,10 @@
 use askama::Template;
 
 use super::Tone;
+use crate::render::Words;
+use crate::render::comparison_tables;
 use crate::render::language::tr;
 use crate::render::units::{Unit, factor, percent};
-use crate::render::{Words, tables};
 use crate::report::compare::Change;
 use crate::report::{Comparison, Finding, Report};
 use crate::stats::total;
@@ -32,7 +33,7 @@ pub(super) fn of_comparison(comparison: &Comparison, words: Words) -> Vec<Tile> 
         let value = words.transition(change, if is_time { Unit::Seconds } else { Unit::Number });
         tile(name, value, words.difference(change, is_time), Tone::of_verdict(change.verdict))
     };
-    tables::total_changes(comparison, words).map(total).collect()
+    comparison_tables::total_changes(comparison, words).map(total).collect()
 }
 
 fn tile(name: &str, value: String, note: String, tone: Tone) -> Tile {

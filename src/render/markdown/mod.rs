@@ -7,6 +7,7 @@ use page::{Page, text};
 use super::listed::Listed;
 use super::tables::{self, Table};
 use super::{Lang, Words};
+use crate::render::comparison_tables;
 use crate::report::{Checked, Comparison, Excerpt, Finding, Gate, Report, Status};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -58,7 +59,7 @@ pub fn comparison(comparison: &Comparison, lang: Lang) -> String {
     for note in &comparison.notes {
         page.labelled(words.pick("note", "注意"), &words.note(note));
     }
-    if let Some(totals) = tables::totals(comparison, words) {
+    if let Some(totals) = comparison_tables::totals(comparison, words) {
         page.table(&totals, words);
     }
     let changes = comparison.findings.iter().map(|change| {
@@ -69,7 +70,7 @@ pub fn comparison(comparison: &Comparison, lang: Lang) -> String {
         page.block(&text(&words.prediction(prediction)));
     }
     if !comparison.is_plan_only() {
-        page.table(&tables::pairs(comparison, words, ROWS), words);
+        page.table(&comparison_tables::pairs(comparison, words, ROWS), words);
     }
     page.finish()
 }

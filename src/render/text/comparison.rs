@@ -1,5 +1,6 @@
 use super::page::{BAD, BOLD, DOUBTFUL, GOOD, Page, styled};
-use crate::render::tables::{self, SCREEN_ROWS};
+use crate::render::comparison_tables;
+use crate::render::tables::SCREEN_ROWS;
 use crate::render::{Lang, Words};
 use crate::report::Comparison;
 use crate::report::compare::Verdict;
@@ -18,7 +19,7 @@ pub fn comparison(comparison: &Comparison, lang: Lang) -> String {
     for note in &comparison.notes {
         page.labelled(DOUBTFUL, words.pick("note:", "注意："), &words.note(note));
     }
-    if let Some(totals) = tables::totals(comparison, words) {
+    if let Some(totals) = comparison_tables::totals(comparison, words) {
         page.gap();
         page.table(0, totals);
     }
@@ -32,7 +33,7 @@ pub fn comparison(comparison: &Comparison, lang: Lang) -> String {
     }
     if !comparison.is_plan_only() {
         page.gap();
-        page.cut_table(tables::pairs(comparison, words, SCREEN_ROWS), words);
+        page.cut_table(comparison_tables::pairs(comparison, words, SCREEN_ROWS), words);
     }
     page.0
 }

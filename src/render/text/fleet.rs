@@ -4,20 +4,30 @@ use crate::render::units::Unit;
 use crate::render::{Lang, Words};
 use crate::report::fleet::{Fleet, FleetJob};
 
-/// The first `top` jobs that have had skew. Bad files come first, so that however many there are,
-/// the ranking is what stays on the screen.
+/// So few that the ranking above them stays on the screen.
+const UNREADABLE: usize = 10;
+
+/// The first `top` jobs that have had skew, and then the files that could not be read.
 pub fn fleet(fleet: &Fleet, top: usize, skipped: usize, lang: Lang) -> String {
     let (mut page, words) = (Page::default(), Words::general(lang));
-    for file in &fleet.unreadable {
+
+    if !fleet.jobs.is_empty() {
+        jobs(&mut page, fleet, top, skipped, words);
+        page.gap();
+    }
+    // Without a ranking, the bad files are all that there is to see.
+    let listed = if fleet.jobs.is_empty() { usize::MAX } else { UNREADABLE };
+    for file in fleet.unreadable.iter().take(listed) {
         let label = styled(DOUBTFUL, words.pick("unreadable", "无法读取"));
         page.verbatim(0, &one_line(&format!("{label}  {}: {}", file.path, file.error)));
     }
-    if fleet.jobs.is_empty() {
-        return page.0;
+    if fleet.unreadable.len() > listed {
+        page.line(0, &words.more(fleet.unreadable.len() - listed, "json"));
     }
-    if !fleet.unreadable.is_empty() {
-        page.gap();
-    }
+    page.0.trim_end().to_owned() + "\n"
+}
+
+fn jobs(page: &mut Page, fleet: &Fleet, top: usize, skipped: usize, words: Words) {
     page.line(0, &styled(BOLD, &words.fleet(fleet)));
     page.line(0, &words.fleet_remainder(fleet, skipped));
 
@@ -26,13 +36,12 @@ pub fn fleet(fleet: &Fleet, top: usize, skipped: usize, lang: Lang) -> String {
     let shown = &skewed[..top.min(skewed.len())];
     if !shown.is_empty() {
         page.gap();
-        ranking(&mut page, shown, words);
+        ranking(page, shown, words);
     }
     if skewed.len() > shown.len() {
         page.gap();
         page.line(0, &words.more(skewed.len() - shown.len(), "json"));
     }
-    page.0
 }
 
 /// A table of the figures. Names, findings and paths are too long for cells, so they go between its rows.
@@ -42,7 +51,7 @@ fn ranking(page: &mut Page, jobs: &[&FleetJob], words: Words) {
         words.pick("total time", "总耗时"),
         words.pick("CoreMin to save", "可省 CoreMin"),
         words.pick("runs", "次数"),
-        words.pick("trend", "趋势"),
+        words.pick("last run", "最近一次"),
     ];
     let row = |job: &&FleetJob| {
         let won =

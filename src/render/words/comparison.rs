@@ -13,13 +13,14 @@ impl Words {
         match verdict {
             Verdict::Improved => self.pick("improved", "有改善"),
             Verdict::Regressed => self.pick("regressed", "变差"),
-            Verdict::Unchanged => self.pick("unchanged", "无变化"),
+            Verdict::Unchanged => self.pick("no clear change", "无明显变化"),
         }
     }
 
     /// The verdict, which for a plan speaks of the skew and not of time.
     pub fn outcome(self, comparison: &Comparison) -> &'static str {
         match comparison.verdict {
+            _ if comparison.is_unrelated() => self.pick("not comparable", "无法比较"),
             verdict if !comparison.is_plan_only() => self.verdict(verdict),
             Verdict::Improved => self.pick("the plan looks better", "执行计划有改善"),
             Verdict::Regressed => self.pick("the plan looks worse", "执行计划变差"),
@@ -57,32 +58,53 @@ impl Words {
             .filter(is_telling)
             .map(|percent| format!("{:+.0}%", percent.round() + 0.0));
         let (better, worse) = match is_time {
-            true => (self.pick("faster", "加快"), self.pick("slower", "变慢")),
+            true => (self.pick("faster", "变快"), self.pick("slower", "变慢")),
             false => (self.pick("less", "减少"), self.pick("more", "增加")),
         };
         let scaled = |way: &str, times: f64| {
-            tr!(self.lang, "{times} {way}", "{way} {times}", times = factor(times))
+            tr!(self.lang, "{times} {way}", "{way}（相差 {times}）", times = factor(times))
         };
         let size = match (change.verdict, change.factor.filter(|&factor| factor > 0.0)) {
             (Some(Verdict::Improved), Some(times)) => Some(scaled(better, times)),
             (Some(Verdict::Regressed), Some(times)) => Some(scaled(worse, 1.0 / times)),
+            (Some(Verdict::Unchanged), _) if change.before != change.after => {
+                Some(self.pick("within noise", "属正常波动").to_owned())
+            }
+            (Some(Verdict::Unchanged), _) => return self.pick("the same", "相同").to_owned(),
             (verdict, _) => verdict.map(|verdict| self.verdict(verdict).to_owned()),
         };
         percent.into_iter().chain(size).collect::<Vec<_>>().join(self.pick(", ", "，"))
     }
 
-    /// `R3_2`, `14 → 12`, `7 (added)`.
+    /// `R3_2`, `Stage 14 before, Stage 12 after`.
     pub fn pair(self, pair: &StagePair) -> String {
-        match (&pair.before, &pair.after) {
-            (Some(before), Some(after)) if before != after => format!("{before} → {after}"),
-            (Some(same), Some(_)) => same.clone(),
-            (Some(before), None) => tr!(self.lang, "{before} (gone)", "{before}（已消失）"),
-            (None, after) => tr!(
-                self.lang,
-                "{after} (added)",
-                "{after}（新增）",
-                after = after.as_deref().unwrap_or("")
-            ),
+        self.in_runs(pair.before.as_deref(), pair.after.as_deref())
+    }
+
+    /// A stage by its id in each run that has it. Engines number the stages of every run anew.
+    fn in_runs(self, before: Option<&str>, after: Option<&str>) -> String {
+        match [before, after].map(|id| id.map(|id| self.stage(id))) {
+            [Some(before), Some(after)] if before == after => {
+                tr!(self.lang, "{before} of both runs", "两次运行的 {before}")
+            }
+            [Some(before), Some(after)] => {
+                tr!(
+                    self.lang,
+                    "{before} of the earlier run, now {after}",
+                    "之前的 {before}（现为 {after}）"
+                )
+            }
+            [Some(before), None] => {
+                tr!(self.lang, "{before} of the earlier run", "之前的 {before}")
+            }
+            [None, after] => {
+                tr!(
+                    self.lang,
+                    "{after} of the later run",
+                    "之后的 {after}",
+                    after = after.unwrap_or_default()
+                )
+            }
         }
     }
 
@@ -103,12 +125,12 @@ impl Words {
 
     pub fn finding_change(self, change: &FindingChange) -> String {
         // A plan has no findings of its own.
-        let stage = change.after_index.and(change.after.as_ref()).or(change.before.as_ref());
-        let stage = self.stage(stage.map_or("", String::as_str));
+        let stage =
+            self.in_runs(change.before.as_deref(), change.after_index.and(change.after.as_deref()));
         let key = change
             .key
             .as_ref()
-            .map(|key| tr!(self.lang, " on {key}", "，键为 {key}", key = key.join(", ")));
+            .map(|key| tr!(self.lang, ", on {key}", "，键为 {key}", key = key.join(", ")));
         let lost: Vec<String> = [change.lost_s.before, change.lost_s.after]
             .into_iter()
             .flatten()
@@ -120,7 +142,7 @@ impl Words {
         let (cause, key, lost) =
             (change.cause.name(), key.unwrap_or_default(), lost.unwrap_or_default());
         let finding =
-            tr!(self.lang, "{cause} in {stage}{key}{lost}", "{stage} 的 {cause}{key}{lost}");
+            tr!(self.lang, "{cause} in {stage}{key}{lost}", "{cause}，位于{stage}{key}{lost}");
         match self.planned(change) {
             Some(planned) => tr!(self.lang, "{finding}. {planned}", "{finding}。{planned}"),
             None => finding,
@@ -245,7 +267,11 @@ impl Words {
     pub fn note(self, note: &Note) -> String {
         match note {
             Note::DifferentJobs => {
-                tr!(self.lang, "these look like different jobs", "这两次运行看起来不是同一个作业")
+                tr!(
+                    self.lang,
+                    "these look like different jobs, so neither is called better; if they are one job, add --same-job",
+                    "这两次运行看起来不是同一个作业，因此不判断优劣；如果确实是同一个作业，请加上 --same-job"
+                )
             }
             Note::InputDiffers { before_rows, after_rows } => tr!(
                 self.lang,

@@ -31,9 +31,9 @@ impl Words {
                     "修复后预计可从 {all} 中节省 {saved}"
                 )
             }),
-            (won.billed_core_min() >= 0.005)
-                .then(|| number(won.billed_core_min()))
-                .map(|saved| tr!(self.lang, "CoreMin saved: {saved}", "节省 CoreMin：{saved}")),
+            (won.billed_core_min() >= 0.005).then(|| number(won.billed_core_min())).map(|saved| {
+                tr!(self.lang, "it would save about {saved} CoreMin", "约可节省 {saved} CoreMin")
+            }),
         ])
     }
 
@@ -60,11 +60,16 @@ impl Words {
         }))
     }
 
-    /// `+35%`, or a word where the change is noise.
+    /// The last run beside the earlier ones: `35% longer`, or a word where the change is noise.
     pub fn trend(self, job: &FleetJob) -> String {
         match job.trend.and_then(|trend| trend.verdict.zip(trend.percent)) {
             Some((Verdict::Unchanged, _)) => self.pick("steady", "持平").to_owned(),
-            Some((_, percent)) => format!("{percent:+.0}%"),
+            Some((Verdict::Regressed, percent)) => {
+                tr!(self.lang, "{percent:.0}% longer", "慢 {percent:.0}%")
+            }
+            Some((Verdict::Improved, percent)) => {
+                tr!(self.lang, "{less:.0}% shorter", "快 {less:.0}%", less = -percent)
+            }
             None => "-".to_owned(),
         }
     }
@@ -76,9 +81,18 @@ impl Words {
         let runs = job.runs.len();
         let skewed = job.runs.iter().filter(|run| run.health == Health::Skewed).count();
         Some(self.clauses([
-            Some(tr!(self.lang, "{cause} in {stage}", "{stage} 存在 {cause}")),
+            Some(
+                match finding.key.as_ref().filter(|key| !key.is_empty()).map(|key| key.join(", ")) {
+                    Some(key) => tr!(
+                        self.lang,
+                        "{cause} in {stage} on {key}",
+                        "{stage} 存在 {cause}，键为 {key}"
+                    ),
+                    None => tr!(self.lang, "{cause} in {stage}", "{stage} 存在 {cause}"),
+                },
+            ),
             (skewed < runs).then(|| {
-                tr!(self.lang, "{skewed} of {runs} runs", "{runs} 次运行中有 {skewed} 次")
+                tr!(self.lang, "in {skewed} of {runs} runs", "{runs} 次运行中出现 {skewed} 次")
             }),
             match job.health {
                 Health::Skewed => finding.remedy.map(|remedy| {
@@ -90,7 +104,7 @@ impl Words {
                         None => tr!(self.lang, "try {remedy}", "可用 {remedy}"),
                     }
                 }),
-                _ => Some(self.pick("gone in the latest", "最近一次已消失").to_owned()),
+                _ => Some(self.pick("gone in the last run", "最近一次已消失").to_owned()),
             },
         ]))
     }

@@ -121,6 +121,11 @@ impl Comparison {
         self.notes.contains(&Note::PlanOnly)
     }
 
+    /// Whether the runs look like different jobs. The verdict is then `unchanged`, and no finding is matched.
+    pub fn is_unrelated(&self) -> bool {
+        self.notes.contains(&Note::DifferentJobs) && !self.is_plan_only()
+    }
+
     /// Whether a plan leaves it open if the skew is dealt with. The verdict is then `unchanged`.
     pub fn is_undecided(&self) -> bool {
         let any = |state| self.findings.iter().any(|change| change.is_resolved() == state);
@@ -129,7 +134,9 @@ impl Comparison {
 
     pub(crate) fn of(before: &Report, after: &Report, applied: &Applied) -> Self {
         let pairs = matching::pair_stages(before, after);
-        let findings = findings::finding_changes(before, after, &pairs);
+        let is_same_job = applied.vouches() || identity::is_same_job(before, after);
+        let mut findings = findings::finding_changes(before, after, &pairs);
+        findings.retain(|_| is_same_job);
         let wall_s = Change::of_seconds(before.job.wall_s, after.job.wall_s);
         let any =
             |fate| findings.iter().any(|change| change.status == fate && change.cause.is_skew());
@@ -144,11 +151,10 @@ impl Comparison {
             (pair.wall_s.before.unwrap_or(0.0) - pair.wall_s.after.unwrap_or(0.0)).abs()
         };
         stages.sort_by(|a, b| moved_s(b).total_cmp(&moved_s(a)));
-        let mut notes = notes(before, after, wall_s);
+        let mut notes = notes(before, after, wall_s, is_same_job);
         let is_changed =
             any(Fate::Fixed) || wall_s.verdict.is_some_and(|it| it != Verdict::Unchanged);
-        let is_graded = wall_s.verdict.is_some()
-            && (applied.remedy.is_some() || !notes.contains(&Note::DifferentJobs));
+        let is_graded = wall_s.verdict.is_some() && is_same_job;
         let prediction = is_graded.then(|| Prediction::of(before, after, &pairs, applied));
         let prediction = prediction.and_then(|found| {
             found
@@ -161,7 +167,7 @@ impl Comparison {
         Self {
             held_core_min: held[0].and(held[1]).map(|_| Change::of_minutes(held[0], held[1])),
             schema_version: SCHEMA_VERSION,
-            verdict: wall_s.verdict.unwrap_or(by_findings),
+            verdict: wall_s.verdict.filter(|_| is_same_job).unwrap_or(by_findings),
             before: before.job.clone(),
             after: after.job.clone(),
             wall_s,
@@ -194,9 +200,9 @@ impl StagePair {
     }
 }
 
-fn notes(before: &Report, after: &Report, wall_s: Change) -> Vec<Note> {
+fn notes(before: &Report, after: &Report, wall_s: Change, is_same_job: bool) -> Vec<Note> {
     let notes = [
-        (!identity::is_same_job(before, after)).then_some(Note::DifferentJobs),
+        (!is_same_job).then_some(Note::DifferentJobs),
         input::difference(before, after),
         (!(before.is_complete() && after.is_complete())).then_some(Note::Incomplete),
         wall_s.verdict.is_none().then_some(Note::Untimed),

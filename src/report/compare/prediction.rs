@@ -23,6 +23,15 @@ pub struct Applied {
     pub remedy: Option<RemedyId>,
     /// The later run's SQL, if its export does not hold it.
     pub sql: Option<String>,
+    /// The runs are of one job, even if they do not look it.
+    pub is_same_job: bool,
+}
+
+impl Applied {
+    /// Whoever names the change knows that both runs are of one job.
+    pub(super) fn vouches(&self) -> bool {
+        self.is_same_job || self.remedy.is_some() || self.sql.is_some()
+    }
 }
 
 /// What shows which remedy was applied.

@@ -44,3 +44,16 @@ fn greenplum_storage() {
 fn task_table() {
     insta::assert_snapshot!(report(&["samples/table/tasks.csv"]));
 }
+
+#[test]
+fn the_ranking_names_the_key_and_comes_before_the_unreadable_files() {
+    let scratch = Scratch::new();
+    let text = unskew(&[
+        "scan",
+        &scratch.file("notes.json", "{}"),
+        "samples/spark/window-null-key/before.zstd",
+    ])
+    .stdout;
+    assert!(text.starts_with("Skew in 1 of 1 job") && text.contains(" on coalesce("), "{text}");
+    assert!(text.lines().last().unwrap().starts_with("unreadable"), "{text}");
+}

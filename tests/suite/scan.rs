@@ -309,16 +309,3 @@ fn output_that_is_redirected_into_the_folder_is_not_scanned() {
     assert!(command.stdout(fs::File::create(&out).unwrap()).status().unwrap().success());
     assert_eq!(fs::read_to_string(out).unwrap().lines().count(), 1);
 }
-
-#[test]
-fn the_ranking_names_the_key_and_comes_before_the_unreadable_files() {
-    let scratch = Scratch::new();
-    let text = unskew(&[
-        "scan",
-        &scratch.file("notes.json", "{}"),
-        "samples/spark/window-null-key/before.zstd",
-    ])
-    .stdout;
-    assert!(text.starts_with("Skew in 1 of 1 job") && text.contains(" on coalesce("), "{text}");
-    assert!(text.lines().last().unwrap().starts_with("unreadable"), "{text}");
-}

@@ -35,7 +35,7 @@ pub(crate) use change_distribution_key::join_keys;
 pub use change_distribution_key::{CandidateKey, KeyAdvice, KeyFlaw};
 pub use context::Context;
 pub(crate) use dataframe::probe as pyspark_probe;
-pub use offer::{Remedy, remedies};
+pub use offer::{FixedSql, Remedy, remedies};
 pub use proposal::Condition;
 
 use schemars::JsonSchema;

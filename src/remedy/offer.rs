@@ -15,6 +15,18 @@ use crate::profile::{Api, OperatorKind};
 /// The share of the best saving from which another cannot be told from it, so the safer goes first.
 const AS_GOOD: f64 = 0.85;
 
+/// The longest script that a report repeats for a remedy: some 3,000 lines.
+const MOST_SQL_BYTES: usize = 128 << 10;
+
+/// A script with a remedy's edit made.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FixedSql {
+    /// All of it.
+    pub text: String,
+    /// Credentials or hot values in it are masked, so it must not be run as it is.
+    pub is_masked: bool,
+}
+
 /// A remedy as worked out for one finding.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Remedy {
@@ -49,6 +61,9 @@ pub struct Remedy {
     pub pyspark: Option<String>,
     /// The edit, as a unified diff of the user's SQL.
     pub diff: Option<String>,
+    /// The whole script after the edit. Null for one over 128 KB, and once those of better remedies fill 512 KB.
+    #[serde(default)]
+    pub fixed_sql: Option<FixedSql>,
     /// For applying the edit to the script that was analysed.
     #[serde(skip)]
     pub target: Option<Target>,
@@ -146,6 +161,8 @@ impl Remedy {
             diff: (context.script.zip(rewritten.as_ref())).map(|(script, rewritten)| {
                 edit::diff(context.sql_path, script.text(), &rewritten.sql)
             }),
+            fixed_sql: (rewritten.as_ref().filter(|it| it.sql.len() <= MOST_SQL_BYTES))
+                .map(|it| FixedSql { text: it.sql.clone(), is_masked: false }),
             changed_rows: rewritten.and_then(|rewritten| rewritten.changed_rows),
             target,
         })

@@ -180,7 +180,7 @@ impl Finding {
             let misplaced =
                 |remedy: &&mut Remedy| sql.view_file().is_some() && !remedy.settings.is_empty();
             for remedy in remedies.iter_mut().filter(misplaced) {
-                (remedy.diff, remedy.grade) = (None, Grade::Advice);
+                (remedy.diff, remedy.fixed_sql, remedy.grade) = (None, None, Grade::Advice);
             }
         }
         Self {

@@ -54,6 +54,12 @@ impl Report {
         // One value may hold another.
         spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
         spellings.dedup();
+        let remedies = self.findings.iter_mut().flat_map(|finding| &mut finding.remedies);
+        for fixed in remedies.filter_map(|remedy| remedy.fixed_sql.as_mut()) {
+            let mut masked = fixed.text.clone();
+            mask_text(&mut masked, &spellings);
+            fixed.is_masked |= masked != fixed.text;
+        }
         mask_records(&mut self.findings, &spellings);
         mask_records(&mut self.risks, &spellings);
         mask_records(&mut self.protected, &spellings);

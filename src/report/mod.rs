@@ -54,7 +54,9 @@ pub use warning::Warning;
 pub use crate::diagnose::{Ambiguity, Elsewhere};
 pub use crate::edit::{ChangedRows, Grade, Refusal, SaltChoice, SaltedFiles};
 pub use crate::estimate::{Range, Saving};
-pub use crate::remedy::{CandidateKey, Condition, KeyAdvice, KeyFlaw, NotSplit, Remedy, RemedyId};
+pub use crate::remedy::{
+    CandidateKey, Condition, FixedSql, KeyAdvice, KeyFlaw, NotSplit, Remedy, RemedyId,
+};
 pub use crate::sql::SqlLimit;
 pub use crate::stats::{Coverage, Distribution, Measure};
 

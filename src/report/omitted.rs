@@ -18,6 +18,9 @@ pub(super) const MOST_QUERIES: usize = 1000;
 pub(super) const MOST_STAGES: usize = 5000;
 const MOST_FINDINGS: usize = 1000;
 
+/// For the fixed scripts of all remedies together: a quarter of a page that can be mailed.
+const FIXED_SQL_BYTES: usize = 512 << 10;
+
 /// What is too small for a report's lists. The job's own figures count all of it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Omitted {
@@ -69,6 +72,11 @@ impl Report {
     pub(super) fn list(&mut self, mut queries: Vec<Figures>) {
         self.omitted.findings += self.findings.len().saturating_sub(MOST_FINDINGS);
         self.findings.truncate(MOST_FINDINGS);
+        let mut bytes = 0;
+        for remedy in self.findings.iter_mut().flat_map(|finding| &mut finding.remedies) {
+            bytes += remedy.fixed_sql.as_ref().map_or(0, |fixed| fixed.text.len());
+            remedy.fixed_sql.take_if(|_| bytes > FIXED_SQL_BYTES);
+        }
         self.risks.truncate(MOST_FINDINGS);
         self.protected.truncate(MOST_FINDINGS);
         let found = self.findings.iter().map(|it| (&it.place.query, &it.place.stage));

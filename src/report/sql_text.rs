@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Excerpt, Position, Warning};
+use super::{Excerpt, Position, Warning, clean};
 use crate::edit;
 use crate::profile::Engine;
 use crate::remedy::{self, Remedy};
@@ -105,8 +105,12 @@ impl SqlText {
         }
     }
 
-    /// Takes the remedy's diff between the masked texts, if it shows a credential.
+    /// Takes the remedy's diff between the masked texts, if it shows a credential, and notes
+    /// whether its whole script will be masked.
     pub fn mask_diff(&self, remedy: &mut Remedy, path: &str) {
+        if let Some(fixed) = &mut remedy.fixed_sql {
+            fixed.is_masked = clean(&fixed.text) != fixed.text;
+        }
         let (Some(masked), Some(diff)) = (&self.masked, &remedy.diff) else { return };
         let (text, mut start) = (self.script.text(), 0);
         let shows_secret =

@@ -15,6 +15,7 @@ mod edits_salt;
 mod edits_windows;
 mod explain;
 mod fix;
+mod fixed_sql;
 mod formats;
 mod greenplum_cluster;
 mod greenplum_corpus;

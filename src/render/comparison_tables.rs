@@ -58,8 +58,8 @@ pub fn pairs(comparison: &Comparison, words: Words, most: usize) -> Table {
         ]
     };
     let header = [
-        words.pick("before", "之前"),
-        words.pick("after", "之后"),
+        words.pick("old stage", "原阶段"),
+        words.pick("new stage", "新阶段"),
         words.pick("time", "耗时"),
         words.pick("change", "变化"),
         words.pick("data max/mean", "数据量 最大/平均"),

@@ -140,7 +140,7 @@ fn runs_with_dates_in_their_names_are_one_job_with_a_trend() {
     assert_eq!(each(&fleet["jobs"], "name"), ["orders_*", "refunds_20250106"]);
     assert_eq!(each(&fleet["jobs"][0]["runs"], "path"), ["z", "y", "x"]);
     assert_eq!(fleet["jobs"][0]["trend"]["verdict"], "regressed");
-    assert!(printed(&files, &["scan", "."]).contains("+50%  orders_*"));
+    assert!(printed(&files, &["scan", "."]).contains("50% longer  orders_*"));
 }
 
 #[test]
@@ -168,7 +168,7 @@ fn a_job_that_was_fixed_has_nothing_left_to_win() {
     let fleet = scan(&files, &["."]);
     assert_eq!(each(&fleet["jobs"], "name"), ["refunds", "orders"]);
     assert_eq!(fleet["jobs"][1]["recoverable"]["wall_s"], 0.0);
-    assert!(printed(&files, &["scan", "."]).contains("1 of 2 runs; gone in the latest"));
+    assert!(printed(&files, &["scan", "."]).contains("1 of 2 runs; gone in the last run"));
 }
 
 #[test]

@@ -41,10 +41,14 @@ fn every_sample_fits_80_columns_without_colour_in_both_languages() {
         walkdir::WalkDir::new("samples").into_iter().map(|entry| entry.unwrap().into_path());
     let mut reports = 0;
     for path in files.filter(|path| path.is_file()) {
+        // PySpark code is never wrapped, so that it still runs when it is pasted.
+        let saved = unskew(&["analyze", path.to_str().unwrap(), "--format", "json"]).stdout;
+        let report: serde_json::Value = serde_json::from_str(&saved).unwrap_or_default();
+        let code = report["findings"][0]["remedies"][0]["pyspark"].as_str().unwrap_or_default();
         for lang in ["en", "zh"] {
             let ran = run(command(&["analyze", "-", "--lang", lang]).pipe_stdin(&path).unwrap());
             reports += usize::from(ran.code == 0);
-            for line in ran.stdout.lines() {
+            for line in ran.stdout.lines().filter(|line| !code.contains(line.trim())) {
                 assert!(display_width(line) <= 80 && !line.contains('\x1b'), "{path:?}: {line}");
             }
         }

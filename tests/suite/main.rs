@@ -51,4 +51,5 @@ mod schema;
 mod spark;
 mod stored;
 mod table;
+mod walkthrough;
 mod wording;

@@ -21,6 +21,7 @@ fn samples() -> Vec<(String, Option<String>)> {
     let exports = entries.filter(|entry| {
         entry.file_type().is_file()
             && !entry.path().extension().is_some_and(|suffix| suffix == "sql" || suffix == "md")
+            && entry.file_name() != "keys.csv"
     });
     let with_sql = |export: walkdir::DirEntry| {
         let sql = beside(export.path()).filter(|path| path.ends_with("before.sql")).map(Some);

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Finding;
 use super::clean::clean;
 use crate::diagnose::Run;
 use crate::estimate::{core_min, gb_min};
@@ -37,7 +38,7 @@ pub struct StageReport {
     pub start_s: Option<f64>,
     /// The time from start to end.
     pub wall_s: Option<f64>,
-    /// On the chain of stages that sets its query's time.
+    /// On the chain of stages that set its query's time, by their measured ends.
     pub critical: bool,
     /// Task time multiplied by reserved cores, in minutes.
     pub core_min: Option<f64>,
@@ -239,6 +240,34 @@ impl StageReport {
                 .rows
                 .as_ref()
                 .is_some_and(|rows| rows.max_over_mean.or(rows.variation).is_some())
+    }
+
+    /// Of its tasks' sizes in this measure, or else of their times.
+    pub(crate) fn distribution(&self, measure: Option<Measure>) -> Option<&Distribution> {
+        match measure {
+            None => self.duration_s.as_ref(),
+            Some(Measure::Rows) => self.rows.as_ref(),
+            Some(Measure::Bytes) => self.bytes.as_ref(),
+            Some(Measure::OutputRows) => self.output_rows.as_ref(),
+        }
+    }
+
+    /// The median to show beside these findings. Of two middle tasks a finding names the smaller and
+    /// the statistics the larger, as Spark does; a reader should meet only one of them.
+    pub(crate) fn median<'a>(
+        &self,
+        measure: Option<Measure>,
+        findings: impl IntoIterator<Item = &'a Finding>,
+    ) -> Option<f64> {
+        let median = self.distribution(measure)?.median?;
+        let mut own = findings
+            .into_iter()
+            .filter(|it| it.place.query == self.query && it.place.stage == self.id);
+        let named = own.find_map(|Finding { evidence, .. }| match measure {
+            None => evidence.typical.duration_s,
+            Some(_) => evidence.typical.size.filter(|_| evidence.measure == measure),
+        });
+        named.or(Some(median))
     }
 
     /// The slowest task's time.

@@ -1,5 +1,6 @@
 //! The query as a graph of timed tasks, which can be run again with some of them changed.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Deref;
@@ -103,6 +104,8 @@ pub struct Schedule {
     segments: Option<u32>,
     /// What follows the last stage, such as committing the output.
     closing_s: f64,
+    /// When each stage ended, from the query's start.
+    measured_ends: Arc<[Option<f64>]>,
 }
 
 impl Schedule {
@@ -159,8 +162,9 @@ impl Schedule {
             slots: usable_slots(query, works),
             segments,
             closing_s: 0.0,
+            measured_ends: ends.iter().map(|end| end.map(|end| end - origin_s)).collect(),
         };
-        let last_end_s = largest(ends.iter().flatten().map(|end| end - origin_s))
+        let last_end_s = largest(schedule.measured_ends.iter().flatten().copied())
             .unwrap_or_else(|| schedule.replay());
         schedule.closing_s = query.wall_s.map_or(0.0, |wall_s| (wall_s - last_end_s).max(0.0));
         schedule
@@ -194,9 +198,19 @@ impl Schedule {
         (self.replay() - changed.replay()).max(0.0)
     }
 
-    /// The chain of stages that ends last.
+    /// The chain of stages that ends last in a replay.
     pub fn critical_path(&self) -> Vec<StageIndex> {
-        let ends = self.ends();
+        self.last_chain(&self.ends())
+    }
+
+    /// The chain that did end last. A replay may hand out the slots in another order than the engine did.
+    pub fn measured_path(&self) -> Vec<StageIndex> {
+        let replayed = LazyCell::new(|| self.ends());
+        let end_s = |(at, end): (usize, &Option<f64>)| end.unwrap_or_else(|| replayed[at]);
+        self.last_chain(&Vec::from_iter(self.measured_ends.iter().enumerate().map(end_s)))
+    }
+
+    fn last_chain(&self, ends: &[f64]) -> Vec<StageIndex> {
         let latest = |among: &mut dyn Iterator<Item = usize>| {
             among.max_by(|&a, &b| ends[a].total_cmp(&ends[b]))
         };

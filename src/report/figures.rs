@@ -33,7 +33,7 @@ impl Figures {
             run.map_stages(|index| StageReport::of(run, index, origin_s));
         let is_timed = run.stage_indexes().any(|index| run.work(index).is_timed());
         run.schedule
-            .critical_path()
+            .measured_path()
             .into_iter()
             .for_each(|index| stages[index.0].critical = is_timed);
         let sum = |cost: fn(&StageReport) -> Option<f64>| total(stages.iter().filter_map(cost));

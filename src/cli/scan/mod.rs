@@ -53,6 +53,7 @@ enum Format {
     Text,
     Json,
     Ndjson,
+    Html,
 }
 
 impl Scan {
@@ -66,7 +67,7 @@ impl Scan {
         );
         let has_runs = match self.format {
             Format::Ndjson => self.stream(&found, &bar),
-            Format::Text | Format::Json => self.rank(&found, &bar),
+            Format::Text | Format::Json | Format::Html => self.rank(&found, &bar),
         };
         bar.finish_and_clear();
         has_runs?.then_some(ExitCode::SUCCESS).ok_or_else(|| {
@@ -83,6 +84,8 @@ impl Scan {
         bar.finish_and_clear();
         if self.format == Format::Json {
             self.output.write(&render::json(&fleet))?;
+        } else if self.format == Format::Html {
+            self.output.write(&render::html::fleet(&fleet, found.skipped, self.output.lang()))?;
         } else {
             let text = render::text::fleet(&fleet, self.top, found.skipped, self.output.lang());
             self.output.write_styled(&text)?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use askama::Template;
 
 use crate::render::Words;
-use crate::report::Excerpt;
+use crate::report::{Excerpt, FixedSql, Remedy};
 use crate::sql::lexer::{Lexeme, tokens};
 
 const KEYWORDS: &str = "all and anti as asc between by case cluster create cross desc distinct \
@@ -13,14 +13,26 @@ const KEYWORDS: &str = "all and anti as asc between by case cluster create cross
     into is join lateral left like limit not null on or order outer over overwrite partition qualify \
     right select semi set sort table then union using view when where window with";
 
+/// Generated SQL on one line makes a diff as large as the script. `unskew fix` still prints it.
+const DIFF_BYTES: usize = 16_000;
+
 #[derive(Template)]
 #[template(path = "code.html")]
 pub(super) struct Code {
     words: Words,
     title: String,
     lines: Vec<Line>,
-    /// An excerpt has line numbers. All other code has a copy button.
-    numbered: bool,
+    kind: Kind,
+    /// The script that an edit gives.
+    fixed: Option<FixedSql>,
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    /// It has line numbers, and no copy button.
+    Excerpt,
+    Diff,
+    Runnable,
 }
 
 #[derive(Default)]
@@ -49,7 +61,7 @@ impl Code {
         if let Some(last) = lines.iter_mut().rfind(|line| line.pieces.iter().any(|it| it.marked)) {
             last.remark = Some(remark);
         }
-        Self { words, title, lines, numbered: true }
+        Self { words, title, lines, kind: Kind::Excerpt, fixed: None }
     }
 
     pub fn sql(title: &str, sql: &str, words: Words) -> Self {
@@ -57,11 +69,15 @@ impl Code {
             words,
             title: title.to_owned(),
             lines: sql_lines(sql, &(0..0), words),
-            numbered: false,
+            kind: Kind::Runnable,
+            fixed: None,
         }
     }
 
-    pub fn diff(diff: &str, words: Words) -> Self {
+    /// The diff, with the whole script where the report has that. `None` if there is neither.
+    pub fn edit(remedy: &Remedy, words: Words) -> Option<Self> {
+        let diff =
+            remedy.diff.as_deref().filter(|diff| diff.len() <= DIFF_BYTES).unwrap_or_default();
         let line = |(at, text): (usize, &str)| {
             let class = match text.bytes().next() {
                 _ if at < 2 => "meta",
@@ -72,18 +88,29 @@ impl Code {
             };
             Line { class, ..Line::plain(text) }
         };
-        let lines = diff.lines().enumerate().map(line).collect();
-        Self { words, title: words.pick("The edit", "改写").to_owned(), lines, numbered: false }
+        (!diff.is_empty() || remedy.fixed_sql.is_some()).then(|| Self {
+            words,
+            title: words.pick("The edit", "改写").to_owned(),
+            lines: diff.lines().enumerate().map(line).collect(),
+            kind: Kind::Diff,
+            fixed: remedy.fixed_sql.clone(),
+        })
     }
 
     pub fn pyspark(code: &str, words: Words) -> Self {
         let lines = code.lines().map(Line::plain).collect();
-        Self { words, title: "PySpark".to_owned(), lines, numbered: false }
+        Self { words, title: "PySpark".to_owned(), lines, kind: Kind::Runnable, fixed: None }
     }
 
     pub fn commands(commands: &[String], words: Words) -> Self {
         let lines = commands.iter().map(|command| Line::plain(command)).collect();
-        Self { words, title: words.pick("Next", "下一步").to_owned(), lines, numbered: false }
+        Self {
+            words,
+            title: words.pick("Next", "下一步").to_owned(),
+            lines,
+            kind: Kind::Runnable,
+            fixed: None,
+        }
     }
 }
 

@@ -2,7 +2,9 @@
 
 use askama::Template;
 
-use super::graph::{Graph, SCREEN_STAGES, end_s, finding_of};
+use super::analysis::is_all_well;
+use super::graph::{Graph, SCREEN_STAGES, end_s};
+use super::places::Places;
 use super::plot::Plot;
 use super::tasks::{Charts, Scale};
 use super::tiles::{self, Tile};
@@ -11,7 +13,7 @@ use crate::render::comparison_tables;
 use crate::render::units::Unit;
 use crate::render::{Lang, Words};
 use crate::report::compare::{Change, StagePair, Verdict};
-use crate::report::{Comparison, Report, StageReport};
+use crate::report::{Comparison, Finding, Report, StageReport};
 use crate::stats::largest;
 
 const DRAWN_PAIRS: usize = 4;
@@ -43,25 +45,27 @@ struct PairView {
 pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> String {
     let words = Words::of_comparison(comparison, lang);
     let findings = comparison.findings.iter().take(LISTED).map(|change| {
-        let tone =
-            change.is_resolved().map_or(Tone::Plain, |is| if is { Tone::Good } else { Tone::Bad });
+        let tone = change
+            .is_resolved()
+            .map_or(Tone::Plain, |is| if is { Tone::Better } else { Tone::Bad });
         (tone, words.fate(change.status), words.finding_change(change))
     });
+    let places = runs.map(Places::of);
     let has_run = !comparison.is_plan_only();
     let mut pairs: Vec<_> = comparison
         .stages
         .iter()
         .filter(|_| has_run)
         .take(TABLE_ROWS)
-        .map(|it| (it, sides(it, runs)))
+        .map(|it| (it, sides(it, &places)))
         .collect();
-    let has_finding = |sides: &[Side; 2]| {
-        sides.iter().any(|&(run, stage)| stage.is_some_and(|it| finding_of(run, it).is_some()))
-    };
-    pairs.sort_by_cached_key(|(_, sides)| !has_finding(sides));
+    pairs.sort_by_key(|(_, sides)| sides.iter().all(|side| side.finding.is_none()));
     let body = ComparisonView {
         words,
-        tone: Tone::of_verdict(Some(comparison.verdict)),
+        tone: match Tone::of_verdict(Some(comparison.verdict)) {
+            Tone::Better if is_all_well(runs[1]) => Tone::Healthy,
+            tone => tone,
+        },
         verdict: words.outcome(comparison),
         headline: match comparison.wall_s.verdict {
             Some(_) => time_change(comparison.wall_s, words),
@@ -76,7 +80,7 @@ pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> St
         pairs: (pairs.iter().filter_map(|(pair, sides)| PairView::of(pair, *sides, words)))
             .take(DRAWN_PAIRS)
             .collect(),
-        graphs: graphs(pairs.iter().map(|(_, sides)| sides), words),
+        graphs: graphs(pairs.iter().map(|(_, sides)| sides), places, words),
         stages: has_run.then(|| TableView {
             words,
             title: words.pick("Each stage", "各阶段对比"),
@@ -86,14 +90,18 @@ pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> St
     page(words, &words.compared_job(comparison), body)
 }
 
-/// A run, and its stage of a pair if it has one.
-type Side<'a> = (&'a Report, Option<&'a StageReport>);
+/// A run's stage of a pair, if it has one.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    stage: Option<&'a StageReport>,
+    finding: Option<&'a Finding>,
+}
 
-fn sides<'a>(pair: &StagePair, [before, after]: [&'a Report; 2]) -> [Side<'a>; 2] {
-    let side = |run: &'a Report, query: &Option<String>, id: &Option<String>| {
-        let is_it =
-            |it: &&StageReport| Some(&it.id) == id.as_ref() && Some(&it.query) == query.as_ref();
-        (run, run.stages.iter().find(is_it))
+fn sides<'a>(pair: &StagePair, [before, after]: &[Places<'a>; 2]) -> [Side<'a>; 2] {
+    let side = |run: &Places<'a>, query: &Option<String>, id: &Option<String>| {
+        let at = query.as_ref().zip(id.as_ref()).and_then(|(query, id)| run.position(query, id));
+        let stage = at.map(|at| run.stage(at));
+        Side { stage, finding: stage.and_then(|stage| run.finding(stage)) }
     };
     [side(before, &pair.before_query, &pair.before), side(after, &pair.after_query, &pair.after)]
 }
@@ -115,8 +123,8 @@ fn time_change(change: Change, words: Words) -> String {
 impl PairView {
     /// `None` for a pair that has nothing to draw, or is ordinary and did not change.
     fn of(pair: &StagePair, sides: [Side; 2], words: Words) -> Option<Self> {
-        let stages: Vec<&StageReport> = sides.iter().filter_map(|side| side.1).collect();
-        let findings = sides.map(|(run, stage)| finding_of(run, stage?));
+        let stages: Vec<&StageReport> = sides.iter().filter_map(|side| side.stage).collect();
+        let findings = sides.map(|side| side.finding);
         let finding = findings[0].or(findings[1]);
         if finding.is_none() && pair.wall_s.verdict.is_none_or(|it| it == Verdict::Unchanged) {
             return None;
@@ -124,7 +132,7 @@ impl PairView {
         let scale = Scale::of(&stages, finding);
         let side = |at: usize| {
             let finding = findings[at];
-            let plots = sides[at].1.map(|stage| Charts { stage, finding, scale, words }.both());
+            let plots = sides[at].stage.map(|stage| Charts { stage, finding, scale, words }.both());
             (side_names(words)[at], Tone::of(finding), plots.unwrap_or_default())
         };
         let sides = vec![side(0), side(1)];
@@ -140,12 +148,15 @@ impl PairView {
 /// In each run, the query of the first stage that it has among these.
 fn graphs<'a>(
     pairs: impl Iterator<Item = &'a [Side<'a>; 2]> + Clone,
+    mut runs: [Places; 2],
     words: Words,
 ) -> Vec<(&'static str, Graph)> {
-    let queries = [0, 1].map(|at| pairs.clone().find_map(|it| Some((it[at].0, &it[at].1?.query))));
-    let end_s = largest(queries.iter().flatten().filter_map(|(run, query)| end_s(run, query)));
-    let graph = |(name, query): (&'static str, Option<(&Report, &String)>)| {
-        Some((name, Graph::of(query?.0, query?.1, end_s, SCREEN_STAGES, words)?))
+    let query =
+        |at: usize| runs[at].report.query(&pairs.clone().find_map(|it| it[at].stage)?.query);
+    let queries = [0, 1].map(query);
+    let end_s = largest([0, 1].into_iter().filter_map(|at| end_s(&runs[at], queries[at]?)));
+    let graph = |(at, name): (usize, &'static str)| {
+        Some((name, Graph::of(&mut runs[at], queries[at]?, end_s, SCREEN_STAGES, words)?))
     };
-    side_names(words).into_iter().zip(queries).filter_map(graph).collect()
+    side_names(words).into_iter().enumerate().filter_map(graph).collect()
 }

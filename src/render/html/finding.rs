@@ -14,9 +14,6 @@ use crate::render::Words;
 
 use crate::report::{Finding, Report};
 
-/// Generated SQL on one line makes a diff as large as the script. `unskew fix` still prints it.
-const DIFF_BYTES: usize = 16_000;
-
 #[derive(Template)]
 #[template(path = "finding.html")]
 pub(super) struct FindingView {
@@ -50,12 +47,17 @@ struct Estimate {
 }
 
 impl FindingView {
-    pub fn of(report: &Report, finding: &Finding, words: Words) -> Self {
+    /// `timeline` is the anchor of the stage's timeline, if links to that lead here.
+    pub fn of(report: &Report, finding: &Finding, timeline: Option<String>, words: Words) -> Self {
         let place = &finding.place;
         let plots = report.stage_of(place).map(|stage| {
             let finding = Some(finding);
             Charts { stage, finding, scale: Scale::of(&[stage], finding), words }.both()
         });
+        let mut plots = plots.unwrap_or_default();
+        if let Some(first) = plots.first_mut() {
+            first.anchor = timeline;
+        }
         let excerpt = place.excerpt.as_ref().map(|excerpt| {
             let title = words.location(report, place).unwrap_or_default();
             Code::excerpt(title, excerpt, words.mark(finding), words)
@@ -71,7 +73,7 @@ impl FindingView {
         };
         Self {
             words,
-            plots: plots.unwrap_or_default(),
+            plots,
             excerpt,
             remarks: words.remarks(report, finding),
             remedies: finding.remedies.iter().map(remedy).collect(),
@@ -86,12 +88,12 @@ impl FindingView {
 
 impl RemedyView {
     fn of(remedy: &Remedy, estimate: Option<Estimate>, words: Words) -> Self {
-        let diff = remedy.diff.as_ref().filter(|diff| (1..=DIFF_BYTES).contains(&diff.len()));
-        // A diff has the SET lines in it.
-        let settings = Some(remedy.set_lines()).filter(|it| !it.is_empty() && diff.is_none());
+        let edit = Code::edit(remedy, words);
+        // An edit has the SET lines in it.
+        let settings = Some(remedy.set_lines()).filter(|it| !it.is_empty() && edit.is_none());
         let code = [
             settings.map(|it| Code::sql(words.pick("Settings", "参数"), &it, words)),
-            diff.map(|diff| Code::diff(diff, words)),
+            edit,
             remedy.pyspark.as_deref().map(|code| Code::pyspark(code, words)),
             remedy
                 .template
@@ -103,7 +105,7 @@ impl RemedyView {
             name: remedy.id.name(),
             grade: words.grade(remedy.grade),
             tone: match remedy.grade {
-                Grade::SameRows => Tone::Good,
+                Grade::SameRows => Tone::Better,
                 Grade::ChangesRows => Tone::Doubtful,
                 Grade::Advice => Tone::Plain,
             },

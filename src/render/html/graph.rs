@@ -1,17 +1,20 @@
 //! A query's stages: what feeds what, beside when each ran.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use askama::Template;
 
-use super::Tone;
 use super::axis::{Axis, Tick};
+use super::critical_path::{self, Phase, Stretch, stretches};
+use super::graph_edges::{among, upstream};
 use super::graph_layout::{Arrangement, layout};
+use super::places::{Link, Part, Places};
+use super::{Key, Tone};
 use crate::profile::OperatorKind;
 use crate::render::Words;
-use crate::render::findings::Findings;
-use crate::report::{Finding, Report, StageReport};
-use crate::stats::largest;
+use crate::render::language::tr;
+use crate::report::{QueryReport, StageReport};
+use crate::stats::{largest, total};
 
 /// As many rows as a screen shows.
 pub(super) const SCREEN_STAGES: usize = 24;
@@ -21,21 +24,31 @@ const ROW: usize = 28;
 const LANE: f64 = 16.0;
 const ALL_LANES: f64 = 80.0;
 
+/// In percent of the axis, so that the shortest stage can still be seen.
+const LEAST_BAR: f64 = 0.4;
+
 #[derive(Template)]
 #[template(path = "graph.html")]
 pub(super) struct Graph {
     words: Words,
     width: f64,
     height: usize,
-    /// The SVG paths of ordinary edges, critical ones, and critical ones that skip stages.
+    /// The SVG paths of ordinary edges, critical ones, and critical ones that carry no data.
     edges: [String; 3],
     nodes: Vec<Node>,
     ticks: Vec<Tick>,
+    /// The length of the critical path, and its parts.
+    account: Option<(String, Vec<Key>)>,
+    legend: Vec<Key>,
     pub omitted: usize,
 }
 
 struct Node {
+    anchor: Option<String>,
     name: String,
+    /// The anchor of its row in the table.
+    row: Option<String>,
+    links: Vec<Link>,
     work: String,
     tip: String,
     tone: Tone,
@@ -43,49 +56,41 @@ struct Node {
     x: f64,
     y: usize,
     bar: Option<Bar>,
+    waits: Vec<Bar>,
 }
 
 struct Bar {
+    class: &'static str,
     x: f64,
     width: f64,
-    time: String,
+    text: String,
 }
 
-/// When the query's last stage ends.
-pub(super) fn end_s(report: &Report, query: &str) -> Option<f64> {
-    let stages = report.stages.iter().filter(|stage| stage.query == query);
-    largest(stages.filter_map(|stage| Some(stage.start_s.unwrap_or(0.0) + stage.wall_s?)))
-}
-
-pub(super) fn finding_of<'a>(report: &'a Report, stage: &StageReport) -> Option<&'a Finding> {
-    report.findings.iter().find(|it| it.place.stage == stage.id && it.place.query == stage.query)
+/// When the query ends.
+pub(super) fn end_s(places: &Places, query: &QueryReport) -> Option<f64> {
+    let stages = places.of_query(&query.id).iter().map(|&at| places.stage(at));
+    let last_s = largest(stages.filter_map(critical_path::end_s))?;
+    Some(last_s.max(query.wall_s.unwrap_or(0.0)))
 }
 
 impl Graph {
-    /// The time axis reaches `end_s`. `None` for stages that have neither edges nor times.
+    /// The time axis reaches `end_s`. `None` for stages that have neither edges nor times. Links to
+    /// a stage lead to the first graph that has it.
     pub fn of(
-        report: &Report,
-        query: &str,
+        places: &mut Places,
+        query: &QueryReport,
         end_s: Option<f64>,
         most: usize,
         words: Words,
     ) -> Option<Self> {
-        let findings = Findings::of(report);
-        let risks = report.risks.iter().filter(|risk| risk.place.query == query);
-        let risky: HashSet<&String> = risks.map(|risk| &risk.place.stage).collect();
-        let tone = |stage: &StageReport| match findings.at(stage).first().copied() {
-            None if risky.contains(&stage.id) => Tone::Doubtful,
-            finding => Tone::of(finding),
-        };
-        let all = report.stages.iter().filter(|stage| stage.query == query);
-        let all: Vec<(&StageReport, Tone)> = all.map(|stage| (stage, tone(stage))).collect();
-        if end_s.is_none() && all.iter().all(|(stage, _)| stage.upstream.is_empty()) {
+        let positions = places.of_query(&query.id).to_vec();
+        let all: Vec<&StageReport> = positions.iter().map(|&at| places.stage(at)).collect();
+        if all.is_empty() || end_s.is_none() && all.iter().all(|stage| stage.upstream.is_empty()) {
             return None;
         }
-        let kept = weightiest(&all, most);
-        let (stages, tones): (Vec<_>, Vec<_>) = kept.iter().map(|&at| all[at]).unzip();
-        let whole: Vec<&StageReport> = all.iter().map(|&(stage, _)| stage).collect();
-        let upstream = among(&kept, &upstream(&whole), &whole);
+        let tones: Vec<Tone> = positions.iter().map(|&at| places.tone(at)).collect();
+        let kept = weightiest(&all, &tones, most);
+        let upstream = among(&kept, &upstream(&all), &all);
         let Arrangement { order, row, lane } = layout(&upstream);
         let lanes = lane.iter().max().map_or(0.0, |&last| last as f64);
         let pitch = (ALL_LANES / lanes).min(LANE);
@@ -95,37 +100,41 @@ impl Graph {
         let mut edges = <[String; 3]>::default();
         for (node, feeders) in upstream.iter().enumerate() {
             for (at, &feeder) in feeders.iter().enumerate() {
-                let is_critical = at == 0 && stages[node].critical && stages[feeder].critical;
-                let skips = !stages[node].upstream.contains(&stages[feeder].id);
-                edges[usize::from(is_critical) + usize::from(is_critical && skips)] +=
+                let (from, to) = (all[kept[feeder]], all[kept[node]]);
+                let is_critical = at == 0 && to.critical && from.critical;
+                let is_bridge = is_critical && !to.upstream.contains(&from.id);
+                edges[usize::from(is_critical) + usize::from(is_bridge)] +=
                     &edge(place(feeder), place(node));
             }
         }
         let axis = end_s.map(|end_s| Axis::seconds(end_s, words));
-        let node = |&at: &usize| {
-            let blamed = findings.at(stages[at]).first().and_then(|finding| finding.place.kind());
-            Node::of(stages[at], work(stages[at], blamed, words), tones[at], place(at), axis, words)
+        let stretches =
+            stretches(query, &all, query.slots.filter(|_| words.terms().reserves_cores));
+        let mut waits = axis.map(|axis| waits(&stretches, axis, words)).unwrap_or_default();
+        let node = |&node: &usize| {
+            let (own, (x, y)) = (kept[node], place(node));
+            let waits = waits.remove(&own).unwrap_or_default();
+            Node { x, y, waits, ..Node::of(places, positions[own], axis, words) }
         };
+        let nodes: Vec<Node> = order.iter().map(node).collect();
         Some(Self {
             words,
             width: (16.0 + pitch * lanes).round(),
             height: order.len() * ROW,
+            account: account(&stretches, words),
+            legend: legend(&nodes, !edges[2].is_empty(), words),
             edges,
-            nodes: order.iter().map(node).collect(),
+            nodes,
             ticks: axis.map(Axis::ticks).unwrap_or_default(),
-            omitted: all.len() - stages.len(),
+            omitted: all.len() - kept.len(),
         })
-    }
-
-    fn has_critical_path(&self) -> bool {
-        self.nodes.iter().any(|node| node.critical)
     }
 }
 
 /// Stages with findings, then the critical path, then the longest; in their own order.
-fn weightiest(all: &[(&StageReport, Tone)], most: usize) -> Vec<usize> {
-    let rank = |at: usize| (all[at].1 != Tone::Plain, all[at].0.critical);
-    let seconds = |at: usize| all[at].0.wall_s.unwrap_or(0.0);
+fn weightiest(all: &[&StageReport], tones: &[Tone], most: usize) -> Vec<usize> {
+    let rank = |at: usize| (tones[at] != Tone::Plain, all[at].critical);
+    let seconds = |at: usize| all[at].wall_s.unwrap_or(0.0);
     let mut kept: Vec<usize> = (0..all.len()).collect();
     kept.sort_by(|&a, &b| rank(b).cmp(&rank(a)).then(seconds(b).total_cmp(&seconds(a))));
     kept.truncate(most);
@@ -133,36 +142,52 @@ fn weightiest(all: &[(&StageReport, Tone)], most: usize) -> Vec<usize> {
     kept
 }
 
-/// The edges between the kept stages, by their positions in `kept`. The critical path is carried
-/// over the stages that are left out.
-fn among(kept: &[usize], upstream: &[Vec<usize>], stages: &[&StageReport]) -> Vec<Vec<usize>> {
-    let position = |at: usize| kept.binary_search(&at).ok();
-    let waited_for = |&at: &usize| {
-        upstream[at].first().copied().filter(|&first| stages[at].critical && stages[first].critical)
-    };
-    let feeders = |at: &usize| {
-        // A cycle would never end.
-        let path = std::iter::successors(waited_for(at), waited_for).take(stages.len());
-        let critical = path.filter_map(position).next();
-        let direct = upstream[*at].iter().filter_map(|&feeder| position(feeder));
-        critical.into_iter().chain(direct.filter(|&it| Some(it) != critical)).collect()
-    };
-    kept.iter().map(feeders).collect()
+/// The waits of the critical path, by the stage in whose row they are drawn.
+fn waits(stretches: &[Stretch], axis: Axis, words: Words) -> HashMap<usize, Vec<Bar>> {
+    let mut waits = HashMap::<_, Vec<_>>::new();
+    for stretch in stretches.iter().filter(|it| it.phase != Phase::Running) {
+        waits.entry(stretch.stage).or_default().extend(stretch.start_s.map(|start_s| Bar {
+            class: stretch.phase.class(),
+            x: axis.at(start_s),
+            width: axis.at(stretch.seconds),
+            text: format!("{} {}", words.duration(stretch.seconds), stretch.phase.meaning(words)),
+        }));
+    }
+    waits
 }
 
-/// Each stage's feeders. The first is the one that it waited for: critical, and the last to end.
-fn upstream(stages: &[&StageReport]) -> Vec<Vec<usize>> {
-    let by_id: HashMap<&String, usize> = stages.iter().map(|stage| &stage.id).zip(0..).collect();
-    let end_s = |at: usize| stages[at].start_s.unwrap_or(0.0) + stages[at].wall_s.unwrap_or(0.0);
-    let feeders = |stage: &&StageReport| {
-        let mut feeders: Vec<usize> =
-            stage.upstream.iter().filter_map(|id| by_id.get(id).copied()).collect();
-        feeders.sort_by(|&a, &b| {
-            stages[b].critical.cmp(&stages[a].critical).then(end_s(b).total_cmp(&end_s(a)))
-        });
-        feeders
+fn account(stretches: &[Stretch], words: Words) -> Option<(String, Vec<Key>)> {
+    let part = |phase: Phase| {
+        let own = stretches.iter().filter(|it| it.phase == phase);
+        let (time, what) = (words.duration(total(own.map(|it| it.seconds))?), phase.meaning(words));
+        Some(Key::new(phase.class(), tr!(words.lang, "{time} {what}", "{what} {time}")))
     };
-    stages.iter().map(feeders).collect()
+    let time = words.duration(total(stretches.iter().map(|it| it.seconds))?);
+    let title = tr!(words.lang, "Critical path, {time}:", "关键路径共 {time}：");
+    Some((title, Phase::ALL.into_iter().filter_map(part).collect()))
+}
+
+fn legend(nodes: &[Node], has_bridge: bool, words: Words) -> Vec<Key> {
+    let others = [
+        (
+            nodes.iter().any(|it| it.critical),
+            "critical",
+            words.pick("on the critical path, which sets the time", "在关键路径上，决定总耗时"),
+        ),
+        (
+            nodes.iter().any(|it| it.tone == Tone::Plain && !it.critical),
+            "task",
+            words.pick("other stage", "其他"),
+        ),
+        (
+            has_bridge,
+            "bridge",
+            words
+                .pick("follows it, but not by reading it directly", "先后执行，但不直接读取其输出"),
+        ),
+    ];
+    let others = others.into_iter().filter(|it| it.0).map(|(_, class, text)| Key::new(class, text));
+    Tone::legend(nodes.iter().map(|it| it.tone), words).into_iter().chain(others).collect()
 }
 
 /// Bends into the lower node's lane within one row, then runs down it.
@@ -183,23 +208,32 @@ fn work(stage: &StageReport, blamed: Option<OperatorKind>, words: Words) -> Stri
 }
 
 impl Node {
-    fn of(
-        stage: &StageReport,
-        work: String,
-        tone: Tone,
-        (x, y): (f64, usize),
-        axis: Option<Axis>,
-        words: Words,
-    ) -> Self {
+    /// It is yet to be placed.
+    fn of(places: &mut Places, at: usize, axis: Option<Axis>, words: Words) -> Self {
+        let stage = places.stage(at);
         let name = words.stage(&stage.id);
         let feeders =
             (!stage.upstream.is_empty()).then(|| format!(" ← {}", stage.upstream.join(", ")));
         let bar = axis.zip(stage.wall_s).map(|(axis, wall_s)| Bar {
+            class: "",
             x: axis.at(stage.start_s.unwrap_or(0.0)),
-            width: axis.at(wall_s).max(0.4),
-            time: words.duration(wall_s),
+            width: axis.at(wall_s).max(LEAST_BAR),
+            text: words.duration(wall_s),
         });
-        let tip = format!("{name}{}", feeders.unwrap_or_default());
-        Self { name, work, tip, tone, critical: stage.critical, x, y, bar }
+        let is_first = places.in_graph.insert(at);
+        Self {
+            anchor: places.anchor(at, Part::Graph).filter(|_| is_first && places.is_linked),
+            row: places.anchor(at, Part::Table),
+            links: places.links(at, &[Part::Finding, Part::Timeline], words),
+            work: work(stage, places.finding(stage).and_then(|it| it.place.kind()), words),
+            tip: format!("{name}{}", feeders.unwrap_or_default()),
+            name,
+            tone: places.tone(at),
+            critical: stage.critical,
+            x: 0.0,
+            y: 0,
+            bar,
+            waits: Vec::new(),
+        }
     }
 }

@@ -3,6 +3,8 @@
 use askama::Template;
 
 use super::axis::{Axis, Tick};
+use super::places::Link;
+use super::{Key, Tone};
 
 pub(super) const HEIGHT: f64 = 168.0;
 
@@ -13,15 +15,22 @@ pub(super) const LABEL_HEIGHT: f64 = 18.0;
 #[template(path = "plot.html")]
 pub(super) struct Plot {
     pub title: String,
-    pub note: String,
+    pub anchor: Option<String>,
+    /// `None` takes the colour of its card.
+    pub tone: Option<Tone>,
+    pub links: Vec<Link>,
+    pub notes: Vec<String>,
     pub height: f64,
     pub across: Vec<Tick>,
     pub up: Vec<Tick>,
+    /// The names of columns.
+    pub below: Vec<Tick>,
+    /// The names of rows, each with its height in pixels.
+    pub beside: Vec<(f64, String)>,
     pub bars: Vec<Mark>,
     pub dots: Vec<Mark>,
     pub labels: Vec<Label>,
-    /// Classes of marks, with what they mean.
-    pub legend: Vec<(&'static str, &'static str)>,
+    pub legend: Vec<Key>,
 }
 
 #[derive(Default)]
@@ -70,11 +79,13 @@ impl Plot {
         plot
     }
 
-    /// A column for each value. Those that are over twice the mean, and the largest, stand out.
-    pub fn columns(title: String, values: &[f64], axis: Axis) -> Self {
+    /// A column for each value. The named ones stand out, and have a label unless it would run into an earlier one.
+    pub fn columns(title: String, values: &[f64], named: &[(usize, String)], axis: Axis) -> Self {
+        /// The part of a phone's plot that a name and a size take.
+        const LABEL_WIDTH: f64 = 50.0;
+        /// How many lines down its column a label may move.
+        const LABEL_LINES: u32 = 3;
         let pitch = 100.0 / values.len() as f64;
-        let most = values.iter().copied().fold(0.0, f64::max);
-        let notable = most.min(values.iter().sum::<f64>() * 2.0 / values.len() as f64);
         let column = |(at, &value): (usize, &f64)| {
             let height = axis.at(value) * HEIGHT / 100.0;
             Mark {
@@ -82,38 +93,31 @@ impl Plot {
                 y: HEIGHT - height,
                 width: pitch * 0.8,
                 height,
-                class: if value >= notable { "tail" } else { "task" },
+                class: "task",
                 tip: axis.label(value),
             }
         };
-        let bars: Vec<Mark> = values.iter().enumerate().map(column).collect();
-        let tallest = bars.iter().max_by(|a, b| a.height.total_cmp(&b.height));
-        let label = |it: &Mark| Label::above(it.x, it.x + it.width, it.y, it.tip.clone());
-        let labels = tallest.map(label).into_iter().collect();
-        Self { title, height: HEIGHT, up: axis.ticks(), bars, labels, ..Self::default() }
-    }
-
-    /// Labels columns by name, but for those whose label would run into an earlier one.
-    pub fn name_columns(&mut self, names: impl Iterator<Item = (usize, String)>) {
-        /// The part of a plot's width that a name and a size take.
-        const LABEL_WIDTH: f64 = 20.0;
+        let mut bars: Vec<Mark> = values.iter().enumerate().map(column).collect();
         let mut labels: Vec<Label> = Vec::new();
-        for (at, name) in names {
-            let Some(bar) = self.bars.get_mut(at) else { continue };
-            let label = Label::above(bar.x, bar.x + bar.width, bar.y, name.clone());
+        for (at, name) in named {
+            let Some(bar) = bars.get_mut(*at).filter(|bar| bar.class != "tail") else { continue };
+            (bar.class, bar.tip) = ("tail", name.clone());
+            let mut label = Label::above(bar.x, bar.x + bar.width, bar.y, name.clone());
             let left = |it: &Label| if it.anchor == "end" { it.x - LABEL_WIDTH } else { it.x };
-            let is_clear = |other: &Label| {
-                (left(other) - left(&label)).abs() >= LABEL_WIDTH
-                    || (other.y - label.y).abs() >= LABEL_HEIGHT
+            let own_left = left(&label);
+            let is_clear = |y: &f64| {
+                labels.iter().all(|other| {
+                    (left(other) - own_left).abs() >= LABEL_WIDTH
+                        || (other.y - y).abs() >= LABEL_HEIGHT
+                })
             };
-            if labels.iter().all(is_clear) {
-                bar.tip = name;
+            let lines = (0..LABEL_LINES).map(|line| label.y + LABEL_HEIGHT * f64::from(line));
+            if let Some(y) = lines.filter(|&y| y < HEIGHT).find(is_clear) {
+                label.y = y;
                 labels.push(label);
             }
         }
-        if !labels.is_empty() {
-            self.labels = labels;
-        }
+        Self { title, height: HEIGHT, up: axis.ticks(), bars, labels, ..Self::default() }
     }
 
     /// What a screen reader says in place of the picture.

@@ -2,18 +2,22 @@
 
 use super::axis::Axis;
 use super::plot::{HEIGHT, LABEL_HEIGHT, Label, Mark, Plot};
-use crate::diagnose::{Cause, Observation};
+use super::{Key, segments};
+use crate::diagnose::Cause;
 use crate::profile::TaskStatus;
 use crate::render::Words;
 use crate::render::language::tr;
 use crate::report::{Finding, StageReport, TaskSample};
-use crate::stats::{Distribution, Measure, largest, smallest};
+use crate::stats::{Measure, largest, smallest};
 
 /// The slowest task's bar has this height, however many others there are.
 const BAR: f64 = 10.0;
 
 /// A task of the tail is drawn this many times as thick as an ordinary one.
 const TAIL_WEIGHT: f64 = 3.0;
+
+/// The height that the name of a row needs.
+const NAME_HEIGHT: f64 = 12.0;
 
 /// How far the axes reach. Two runs that share one can be compared by eye.
 #[derive(Clone, Copy)]
@@ -37,7 +41,9 @@ impl Scale {
         let most = |figure: &dyn Fn(&StageReport) -> Option<f64>| {
             largest(stages.iter().filter_map(|stage| figure(stage)))
         };
-        let most_of = |measure| most(&|stage| sizes(stage, measure)?.max).filter(|&max| max > 0.0);
+        let most_of = |measure| {
+            most(&|stage| stage.distribution(Some(measure))?.max).filter(|&max| max > 0.0)
+        };
         let preferred = finding.and_then(|finding| finding.evidence.measure);
         let mut measures = preferred.into_iter().chain([Measure::Rows, Measure::Bytes]);
         let measure = measures.find(|&measure| most_of(measure).is_some());
@@ -58,14 +64,6 @@ impl Scale {
     }
 }
 
-fn sizes(stage: &StageReport, measure: Measure) -> Option<&Distribution> {
-    match measure {
-        Measure::Rows => stage.rows.as_ref(),
-        Measure::Bytes => stage.bytes.as_ref(),
-        Measure::OutputRows => stage.output_rows.as_ref(),
-    }
-}
-
 fn size(task: &TaskSample, measure: Measure) -> Option<f64> {
     let size = match measure {
         Measure::Rows => task.rows,
@@ -82,6 +80,11 @@ fn spans(stage: &StageReport) -> impl Iterator<Item = (&TaskSample, f64, f64)> {
     stage.sample.iter().filter_map(move |task| Some((task, start_s(task), task.duration_s?)))
 }
 
+/// Whether the stage has timed tasks to compare.
+pub(super) fn has_timeline(stage: &StageReport) -> bool {
+    spans(stage).nth(1).is_some()
+}
+
 impl Charts<'_> {
     /// One chart of time and one of size, each the best that the evidence allows.
     pub fn both(&self) -> Vec<Plot> {
@@ -89,7 +92,11 @@ impl Charts<'_> {
             Some(time) => {
                 [time].into_iter().chain(self.scatter().or_else(|| self.size_spread())).collect()
             }
-            None => self.columns().or_else(|| self.size_spread()).into_iter().collect(),
+            None => {
+                let columns =
+                    self.finding.and_then(|it| segments::columns(self.stage, it, self.words));
+                columns.or_else(|| self.size_spread()).into_iter().collect()
+            }
         }
     }
 
@@ -110,7 +117,7 @@ impl Charts<'_> {
                 ),
                 None => self.time_title(),
             },
-            note: self.sampling(),
+            notes: self.sampling().into_iter().chain(self.full_segments()).collect(),
             across: axis.ticks(),
             legend: self.legend(),
             ..Plot::default()
@@ -128,7 +135,27 @@ impl Charts<'_> {
             plot.height += pitch;
         }
         plot.height = plot.height.round();
+        if words.terms().task_prefix.is_some() {
+            let mut rows: Vec<_> = spans.iter().map(|span| span.0).zip(&plot.bars).collect();
+            // The slowest have the first claim to the room.
+            rows.sort_by(|a, b| b.1.width.total_cmp(&a.1.width));
+            for (task, bar) in rows {
+                let y = bar.y + bar.height / 2.0;
+                if plot.beside.iter().all(|(other, _)| (other - y).abs() >= NAME_HEIGHT) {
+                    plot.beside.push((y, self.name(task)));
+                }
+            }
+        }
         Some(plot)
+    }
+
+    /// Names each slow segment, where there are more than the one that has a label.
+    fn full_segments(&self) -> Option<String> {
+        self.words.terms().task_prefix?;
+        let slow = self.stage.sample.iter().filter(|task| self.class(task) == "tail");
+        let slow: Vec<_> = slow.map(|task| self.tip(task)).collect();
+        let names = slow.join(self.words.pick("; ", "；"));
+        (slow.len() > 1).then(|| tr!(self.words.lang, "The long tail: {names}.", "长尾：{names}。"))
     }
 
     fn scatter(&self) -> Option<Plot> {
@@ -148,10 +175,8 @@ impl Charts<'_> {
         let slowest = dots.last()?;
         let mut labels = Vec::new();
         // The sample favours slow tasks, so the median comes from the whole stage.
-        let median_s = self.stage.duration_s.as_ref().and_then(|of| of.median);
-        if let Some((size, seconds)) =
-            sizes(self.stage, measure).and_then(|of| of.median).zip(median_s)
-        {
+        let median = |measure| self.stage.median(measure, self.finding);
+        if let Some((size, seconds)) = median(Some(measure)).zip(median(None)) {
             let (x, y) = (across.at(size), HEIGHT * (1.0 - up.at(seconds) / 100.0));
             if y - slowest.y > LABEL_HEIGHT * 2.5 {
                 let name = tr!(words.lang, "the median {task}", "中位{task}", task = words.task());
@@ -172,7 +197,8 @@ impl Charts<'_> {
                 "耗时与{what}的关系",
                 what = words.measure(measure)
             ),
-            note: note.to_owned(),
+            notes: vec![note.to_owned()],
+            legend: self.legend(),
             height: HEIGHT,
             across: across.ticks(),
             up: up.ticks(),
@@ -182,52 +208,22 @@ impl Charts<'_> {
         })
     }
 
-    fn columns(&self) -> Option<Plot> {
-        let evidence = &self.finding?.evidence;
-        let axis =
-            Axis::size(largest(evidence.bars.iter().copied())?, evidence.measure?, self.words);
-        let mut plot = Plot::columns(self.words.bars_title(self.finding?), &evidence.bars, axis);
-        let also_full = evidence.observations.iter().flat_map(|observation| match observation {
-            Observation::AlsoFull { segments } => segments.as_slice(),
-            _ => &[],
-        });
-        let each = (evidence.tasks as usize).div_ceil(evidence.bars.len()).max(1);
-        let names = [&evidence.slowest].into_iter().chain(also_full).filter_map(|segment| {
-            let name = self.words.full_segment(segment, evidence.measure?)?;
-            Some((segment.partition? as usize / each, name))
-        });
-        plot.name_columns(names);
-        if each > 1 {
-            plot.note = tr!(
-                self.words.lang,
-                "Each column is the fullest of {tasks}.",
-                "每一列是 {tasks}中最满的一个。",
-                tasks = self.words.tasks(each as u32)
-            );
-        }
-        Some(plot)
-    }
-
     fn time_spread(&self) -> Option<Plot> {
         let axis = Axis::seconds(self.scale.span_s, self.words);
-        self.spread(self.time_title(), self.stage.duration_s.as_ref()?, axis)
+        self.spread(self.time_title(), None, axis)
     }
 
     fn size_spread(&self) -> Option<Plot> {
         let (measure, words) = (self.scale.measure?, self.words);
         let title = words.per_task(words.measure(measure));
-        self.spread(
-            title,
-            sizes(self.stage, measure)?,
-            Axis::size(self.scale.size, measure, self.words),
-        )
+        self.spread(title, Some(measure), Axis::size(self.scale.size, measure, self.words))
     }
 
-    fn spread(&self, title: String, of: &Distribution, axis: Axis) -> Option<Plot> {
-        let words = self.words;
+    fn spread(&self, title: String, measure: Option<Measure>, axis: Axis) -> Option<Plot> {
+        let (words, of) = (self.words, self.stage.distribution(measure)?);
         let named = [
             (words.pick("least", "最小"), of.min),
-            (words.pick("median", "中位"), of.median),
+            (words.pick("median", "中位"), self.stage.median(measure, self.finding)),
             (words.pick("mean", "平均"), of.mean),
             (words.pick("most", "最大"), Some(of.max?)),
         ];
@@ -240,15 +236,14 @@ impl Charts<'_> {
         self.words.per_task(self.words.pick("time", "耗时"))
     }
 
-    fn sampling(&self) -> String {
+    fn sampling(&self) -> Option<String> {
         let drawn = self.stage.sample.len() as u32;
-        let Some(all) = self.stage.tasks.filter(|&all| all > drawn) else { return String::new() };
-        let all = self.words.tasks(all);
-        tr!(
+        let all = self.words.tasks(self.stage.tasks.filter(|&all| all > drawn)?);
+        Some(tr!(
             self.words.lang,
             "{drawn} of {all}: the slowest, and a sample.",
             "{all}中的 {drawn} 个：最慢的及其余抽样。"
-        )
+        ))
     }
 
     fn class(&self, task: &TaskSample) -> &'static str {
@@ -261,23 +256,32 @@ impl Charts<'_> {
         }
     }
 
-    fn legend(&self) -> Vec<(&'static str, &'static str)> {
+    fn legend(&self) -> Vec<Key> {
         let meanings = [
             ("tail", self.words.pick("long tail", "长尾")),
             ("failed", self.words.pick("failed", "失败")),
             ("killed", self.words.pick("stopped", "被终止")),
+            ("task", self.words.pick("others", "其他")),
         ];
         let is_drawn = |class| self.stage.sample.iter().any(|task| self.class(task) == class);
-        meanings.into_iter().filter(|&(class, _)| is_drawn(class)).collect()
+        let drawn = meanings.into_iter().filter(|&(class, _)| is_drawn(class));
+        let keys: Vec<_> = drawn.map(|(class, meaning)| Key::new(class, meaning)).collect();
+        match &keys[..] {
+            [only] if only.class == "task" => vec![Key::new("task", self.words.task())],
+            _ => keys,
+        }
+    }
+
+    fn name(&self, task: &TaskSample) -> String {
+        format!("{}{}", self.words.terms().task_prefix.unwrap_or("#"), task.partition)
     }
 
     /// `#0 · 3m00s · 16.5M rows`.
     fn tip(&self, task: &TaskSample) -> String {
-        let mark = self.words.terms().task_prefix.unwrap_or("#");
         let sized = |measure| Some(self.words.size(size(task, measure)?, measure));
         let running = self.words.pick("still running", "仍在运行");
         let parts = [
-            Some(format!("{mark}{}", task.partition)),
+            Some(self.name(task)),
             task.duration_s.map(|it| self.words.duration(it)),
             self.scale.measure.and_then(sized),
             (task.outcome == TaskStatus::Running).then(|| running.to_owned()),

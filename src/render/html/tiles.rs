@@ -65,7 +65,7 @@ fn of_skew(report: &Report, finding: &Finding, words: Words) -> Vec<Tile> {
         let condition = remedy.condition.map(|condition| words.condition(condition).to_owned());
         let note =
             range.into_iter().chain(condition).collect::<Vec<_>>().join(words.pick(", ", "，"));
-        Some(tile(&name, expected, note, if saved.low > 0.0 { Tone::Good } else { Tone::Plain }))
+        Some(tile(&name, expected, note, if saved.low > 0.0 { Tone::Better } else { Tone::Plain }))
     });
     [waited, uneven, remedied].into_iter().flatten().collect()
 }
@@ -89,7 +89,11 @@ fn of_health(report: &Report, words: Words) -> Vec<Tile> {
     });
     let known = [
         plain(words.pick("job time", "作业耗时"), words.duration(wall_s), String::new()),
-        plain(words.pick("Stages", "阶段数"), words.count(report.stages.len() as f64), tasks),
+        plain(
+            words.pick("Stages", "阶段数"),
+            words.count((report.stages.len() + report.omitted.stages) as f64),
+            tasks,
+        ),
     ];
     known.into_iter().chain(longest).collect()
 }

@@ -139,7 +139,7 @@ class Report(Check):
     def test_every_kind_of_export_opens_on_its_verdict_and_fits_a_phone(self) -> None:
         for verdict, arguments in [
             ("R3_2 waits", ["analyze", SKEWED, "--sql", SQL]),
-            ("等待了", ["analyze", SKEWED, "--sql", SQL, "--lang=zh"]),
+            ("长尾", ["analyze", SKEWED, "--sql", SQL, "--lang=zh"]),
             ("R3_2 waits", ["analyze", f"{SAMPLE}/before.summary.txt"]),
             ("No skew", ["analyze", FIXED]),
             ("No data skew", ["analyze", str(self.stage_with(slow_rows=180_000))]),
@@ -336,7 +336,9 @@ class Report(Check):
         for slow_s in [400, 100]:
             others = [("s", task, 0, 6, 180_000, "") for task in range(1, 16)]
             hot = ("s", 0, 0, slow_s, slow_s * 30_000, "")
-            saved = unskew("analyze", self.table(HEADER, [hot, *others]), "--format=json")
+            saved = unskew(
+                "analyze", self.table(HEADER, [hot, *others]), "--format=json"
+            )
             reports.append(self.write(f"{slow_s}.json", saved))
         cases: list[tuple[bool, list[str | Path]]] = [
             (True, ["analyze", FIXED]),
@@ -360,8 +362,12 @@ class Report(Check):
         for name in page.locator(".graph li b:visible").all():
             self.assertLessEqual(box(name)[2], box(name.locator(".."))[2])
         table = page.locator("#stages .scroll")
-        self.assertGreater(table.evaluate("it => (it.scrollLeft = 999, it.scrollLeft)"), 0)
-        self.assertAlmostEqual(box(table.locator("tbody th").first)[0], box(table)[0], delta=1)
+        self.assertGreater(
+            table.evaluate("it => (it.scrollLeft = 999, it.scrollLeft)"), 0
+        )
+        self.assertAlmostEqual(
+            box(table.locator("tbody th").first)[0], box(table)[0], delta=1
+        )
 
     def test_a_stage_has_one_median(self) -> None:
         times = [(4, 100_000), (5, 110_000), (9, 120_000), (300, 9_000_000)]
@@ -393,7 +399,7 @@ class Report(Check):
         first = page.locator("#job-1 summary")
         for fact in ["user_id", "salt_nulls", "if the hot value is NULL"]:
             expect(first).to_contain_text(fact)
-        figures = ["3m00s", "6m40s", "6", "3", "+100%"]
+        figures = ["3m00s", "6m40s", "6", "3", "100% longer"]
         expect(first.locator("> span:not(.name)")).to_contain_text(figures)
         heights = [box(it)[3] - box(it)[1] for it in first.locator("rect").all()]
         self.assertEqual([round(it / heights[0]) for it in heights], [1, 1, 2])

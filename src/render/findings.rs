@@ -24,15 +24,6 @@ impl<'a> Findings<'a> {
         Self(by_stage)
     }
 
-    /// The median time of a stage's tasks. Of two middle tasks a finding takes the lower and
-    /// `StageReport` the upper, so a page that shows both must use the finding's.
-    pub fn median_s(&self, stage: &StageReport) -> Option<f64> {
-        let median_s = stage.duration_s.as_ref()?.median?;
-        let is_own = |it: &&Finding| it.place.stage == stage.id && it.place.query == stage.query;
-        let own = self.at(stage).into_iter().find(is_own);
-        Some(own.and_then(|finding| finding.evidence.typical.duration_s).unwrap_or(median_s))
-    }
-
     /// Best first.
     pub fn at(&self, stage: &StageReport) -> Vec<&'a Finding> {
         self.0.get(&(&*stage.query, &*stage.id)).cloned().unwrap_or_default()

@@ -63,7 +63,7 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
     };
     let by_median = report.stages.iter().any(|stage| of(&stage.duration_s, |d| d.median).is_some());
     let typical = |stage: &StageReport| match by_median {
-        true => findings.median_s(stage),
+        true => stage.median(None, findings.at(stage)),
         false => of(&stage.duration_s, |d| d.mean),
     };
     let sized_in_bytes = report.stages.iter().all(|stage| stage.rows.is_none());

@@ -23,6 +23,8 @@ const FULL_FINDINGS: usize = 8;
 struct Analysis {
     words: Words,
     shortfall: Option<String>,
+    /// Which finding to start with, leading to its card.
+    first_step: Option<Link>,
     /// The first is the verdict.
     cards: Vec<Card>,
     tiles: Vec<Tile>,
@@ -107,10 +109,13 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
     if report.omitted.findings > 0 {
         further_findings.more = Some(unlisted_findings(further.len(), report, words));
     }
+    let best = listed.iter().find(|it| std::ptr::eq(it.1, &report.findings[0]));
     let body = Analysis {
         words,
         cards: cards.collect(),
         shortfall: words.shortfall(&report.job),
+        first_step: (words.first_step(report).zip(best))
+            .map(|(text, best)| Link { target: best.0.clone(), text }),
         tiles: tiles::of_report(report, words),
         warnings: Listed::of(&words.warnings(report), String::clone, words),
         further_findings,
@@ -162,7 +167,7 @@ impl Analysis {
     }
 
     fn timelines_title(&self) -> &'static str {
-        self.words.pick("Timelines of the longest stages", "耗时最长阶段的时间线")
+        self.words.pick("Timelines", "时间线")
     }
 }
 
@@ -177,7 +182,7 @@ impl Card {
         Self {
             anchor: anchor.to_owned(),
             tone: Tone::Doubtful,
-            ways: ways.into_iter().chain(places.query_link(query).map(query_way)).collect(),
+            ways: ways.into_iter().chain(places.query_link(query, words).map(query_way)).collect(),
             ..Self::default()
         }
     }

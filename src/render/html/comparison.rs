@@ -63,6 +63,7 @@ pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> St
     let body = ComparisonView {
         words,
         tone: match Tone::of_verdict(Some(comparison.verdict)) {
+            _ if comparison.is_unrelated() => Tone::Doubtful,
             Tone::Better if is_all_well(runs[1]) => Tone::Healthy,
             tone => tone,
         },
@@ -83,7 +84,7 @@ pub fn comparison(comparison: &Comparison, runs: [&Report; 2], lang: Lang) -> St
         graphs: graphs(pairs.iter().map(|(_, sides)| sides), places, words),
         stages: has_run.then(|| TableView {
             words,
-            title: words.pick("Each stage", "各阶段对比"),
+            title: words.pick("Each stage", "逐项对比"),
             table: comparison_tables::pairs(comparison, words, TABLE_ROWS),
         }),
     };

@@ -11,7 +11,7 @@ use crate::edit::Grade;
 use crate::estimate::Saving;
 use crate::remedy::Remedy;
 use crate::render::Words;
-
+use crate::render::listed::Listed;
 use crate::report::{Finding, Report};
 
 #[derive(Template)]
@@ -22,6 +22,8 @@ pub(super) struct FindingView {
     excerpt: Option<Code>,
     remarks: Vec<String>,
     remedies: Vec<RemedyView>,
+    /// Why a remedy that saves more comes later.
+    order_notes: Vec<String>,
     next: Code,
 }
 
@@ -63,7 +65,8 @@ impl FindingView {
             Code::excerpt(title, excerpt, words.mark(finding), words)
         });
         let wall_s = report.wall_s_of(finding);
-        let savings = finding.remedies.iter().filter_map(|remedy| remedy.saving);
+        let listed = Listed::of(report, finding).remedies;
+        let savings = listed.iter().filter_map(|remedy| remedy.saving);
         let worst_s = savings.map(|saving| saving.wall_s.low).fold(0.0, f64::min);
         let remedy = |remedy: &Remedy| {
             let estimate = remedy.saving.zip(wall_s);
@@ -76,7 +79,8 @@ impl FindingView {
             plots,
             excerpt,
             remarks: words.remarks(report, finding),
-            remedies: finding.remedies.iter().map(remedy).collect(),
+            order_notes: words.order_notes(report, finding, listed.len()),
+            remedies: listed.into_iter().map(remedy).collect(),
             next: Code::commands(&words.next_steps(report, finding), words),
         }
     }

@@ -69,7 +69,7 @@ pub fn fleet(fleet: &Fleet, skipped: usize, lang: Lang) -> String {
                 words.pick("time of all runs", "总耗时"),
                 words.pick("CoreMin to save", "可省 CoreMin"),
                 words.pick("runs", "运行次数"),
-                words.pick("trend", "趋势"),
+                words.pick("trend, last run", "趋势及最近一次"),
             ],
             entries: fleet.jobs.iter().take(JOBS).enumerate().map(|it| entry(it, lang)).collect(),
             legend: [Health::Skewed, Health::Even, Health::Unknown]
@@ -119,7 +119,9 @@ fn entry((rank, job): (usize, &FleetJob), lang: Lang) -> Entry<Runs> {
 
 /// A column for the time of each run, from zero, with the latest on the right.
 fn bars(runs: &[RunSummary], words: Words) -> Vec<Mark> {
-    let Some(longest_s) = largest(runs.iter().filter_map(|run| run.wall_s)) else {
+    let Some(longest_s) =
+        largest(runs.iter().filter_map(|run| run.wall_s)).filter(|_| runs.len() > 1)
+    else {
         return Vec::new();
     };
     let pitch = 100.0 / RUNS as f64;

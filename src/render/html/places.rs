@@ -10,7 +10,7 @@ use crate::render::findings::Findings;
 use crate::report::{Finding, Report, StageReport};
 
 /// A query's name tells it from the others within this many characters.
-const SHORT_NAME: usize = 32;
+const SHORT_NAME: usize = 40;
 
 /// A stage is known by its position in the report, since ids repeat and may hold any character.
 pub(super) struct Places<'a> {
@@ -122,11 +122,11 @@ impl<'a> Places<'a> {
         self.report.queries.len() + self.report.omitted.queries > 1
     }
 
-    /// `26 · daily_orders`, leading to its line in the list of queries.
-    pub fn query_link(&self, query: &str) -> Option<Link> {
+    /// `26 · writes to orders`, leading to its line in the list of queries.
+    pub fn query_link(&self, query: &str, words: Words) -> Option<Link> {
         let at = *self.queries.get(query).filter(|_| self.has_several_queries())?;
-        let name = self.report.queries[at].name.as_deref();
-        let name = name.map(|name| format!(" · {}", shortened(name, SHORT_NAME)));
+        let name = words.query_hint(&self.report.queries[at]);
+        let name = name.map(|name| format!(" · {}", shortened(&name, SHORT_NAME)));
         Some(Link { target: query_anchor(at), text: query.to_owned() + &name.unwrap_or_default() })
     }
 
@@ -145,7 +145,7 @@ pub(super) fn query_anchor(at: usize) -> String {
     format!("query-{at}")
 }
 
-pub(super) fn shortened(text: &str, most: usize) -> String {
+fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

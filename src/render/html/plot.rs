@@ -113,6 +113,11 @@ impl Plot {
             };
             let lines = (0..LABEL_LINES).map(|line| label.y + LABEL_HEIGHT * f64::from(line));
             if let Some(y) = lines.filter(|&y| y < HEIGHT).find(is_clear) {
+                if y > label.y {
+                    // Below the column's top, it stands beside the column.
+                    label.x =
+                        if label.anchor == "end" { bar.x - 1.0 } else { bar.x + bar.width + 1.0 };
+                }
                 label.y = y;
                 labels.push(label);
             }

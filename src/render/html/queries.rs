@@ -7,10 +7,10 @@ use askama::Template;
 use super::Tone;
 use super::graph::{Graph, SCREEN_STAGES, end_s};
 use super::listing::{Cell, Entry, Listing, Search};
-use super::places::{Link, Part, Places, query_anchor, shortened};
+use super::places::{Link, Part, Places, query_anchor};
 use crate::render::Words;
 use crate::render::language::tr;
-use crate::render::units::number;
+use crate::render::units::cost;
 use crate::report::{QueryReport, Report};
 
 /// Rows for the graphs of all queries together, and the most of them for one.
@@ -19,9 +19,6 @@ const QUERY_ROWS: usize = 600;
 
 /// More open graphs would bury the list.
 const OPEN_GRAPHS: usize = 1;
-
-/// A line of a wide screen.
-const NAME_LENGTH: usize = 200;
 
 pub(super) enum Queries {
     One(Box<QueryView>),
@@ -60,7 +57,7 @@ impl Queries {
                 words.pick("query, findings first", "查询（有问题的在前）"),
                 words.pick("run order", "执行顺序"),
                 words.pick("time", "耗时"),
-                words.cost_unit(),
+                words.used_unit(report),
             ],
             legend: Tone::legend(entries.iter().map(|it| it.tone), words),
             entries,
@@ -105,20 +102,21 @@ fn tone(places: &Places, query: &QueryReport) -> Tone {
 fn entry(places: &Places, at: usize, body: QueryView, words: Words) -> Entry<QueryView> {
     let query = &places.report.queries[at];
     let stages = || places.of_query(&query.id).iter().map(|&at| places.stage(at));
-    let tables: BTreeSet<&str> = stages().flat_map(|it| &it.tables).map(String::as_str).collect();
+    let tables = stages().flat_map(|it| &it.tables);
+    let keywords: BTreeSet<&str> = tables.chain(&query.name).map(String::as_str).collect();
     let found = stages().find_map(|stage| Some((stage, places.finding(stage)?)));
     Entry {
         anchor: query_anchor(at),
         tone: tone(places, query),
         open: false,
         name: format!("{} {}", words.pick("Query", "查询"), query.id),
-        subtitle: shortened(query.name.as_deref().unwrap_or_default(), NAME_LENGTH),
+        subtitle: words.query_hint(query).unwrap_or_default(),
         about: found.map(|(stage, it)| format!("{} · {}", words.label(it), words.stage(&stage.id))),
-        keywords: Vec::from_iter(tables).join(" "),
+        keywords: Vec::from_iter(keywords).join(" "),
         cells: vec![
             Cell { text: format!("{}", at + 1), value: Some(-(at as f64)), bars: Vec::new() },
             Cell::of(query.wall_s, |seconds| words.duration(seconds)),
-            Cell::of(query.core_min, number),
+            Cell::of(query.core_min, cost),
         ],
         body,
     }
@@ -128,7 +126,7 @@ impl QueryView {
     fn of(places: &mut Places, query: &QueryReport, rows_left: &mut usize, words: Words) -> Self {
         let (stages, end_s) = (places.of_query(&query.id), end_s(places, query));
         let rows = stages.first().and_then(|&at| places.anchor(at, Part::Table));
-        let text = words.pick("Its stages are in the table.", "各阶段见统计表。").to_owned();
+        let text = words.pick("Its stages are in the table.", "详见统计表。").to_owned();
         let count = stages.len();
         let mut draw = |rows: usize| {
             *rows_left = rows_left.checked_sub(rows)?;

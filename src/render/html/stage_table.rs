@@ -14,7 +14,7 @@ pub(super) struct StageTable {
     search: Option<Search>,
     pub title: &'static str,
     /// Over the stages, their queries if there are several, and the links.
-    headings: (String, Option<&'static str>, &'static str),
+    headings: (&'static str, Option<&'static str>, &'static str),
     figures: Vec<String>,
     rows: Vec<StageRow>,
     legend: Vec<Key>,
@@ -39,7 +39,7 @@ impl StageTable {
             anchor: places.anchor(at, Part::Table).unwrap_or_default(),
             tone: places.tone(at),
             name: places.stage(at).id.clone(),
-            query: places.query_link(&places.stage(at).query),
+            query: places.query_link(&places.stage(at).query, words),
             links: places.links(at, &[Part::Graph, Part::Timeline, Part::Finding], words),
             figures: row.cells[table.figures.clone()].to_vec(),
         };
@@ -49,12 +49,14 @@ impl StageTable {
         let query = places.has_several_queries().then(|| words.pick("query", "查询"));
         Self {
             search: (rows.len() > SCREEN_ROWS).then_some(Search { words, hint }),
-            title: words.pick("Stage statistics", "各阶段统计"),
-            headings: (table.header[0].clone(), query, words.pick("go to", "跳转")),
+            title: words.pick("Stage statistics", "统计表"),
+            headings: (words.stage_noun(), query, words.pick("go to", "跳转")),
             figures: table.header[table.figures.clone()].to_vec(),
             legend: Tone::legend(rows.iter().map(|it| it.tone), words),
             rows,
-            notes: Vec::from_iter((table.omitted > 0).then(|| words.more(table.omitted, "csv"))),
+            notes: (table.notes.into_iter())
+                .chain((table.omitted > 0).then(|| words.more(table.omitted, "csv")))
+                .collect(),
         }
     }
 }

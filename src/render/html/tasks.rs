@@ -188,7 +188,7 @@ impl Charts<'_> {
         }
         let note = words.pick(
             "Skew is right of the others; a straggler is straight above.",
-            "数据倾斜在其他点的右侧；慢任务在它们的正上方。",
+            "点在右上方是数据倾斜；在其他点的正上方，则慢与数据量无关。",
         );
         (dots.len() > 1).then(|| Plot {
             title: tr!(

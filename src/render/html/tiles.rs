@@ -6,6 +6,7 @@ use super::Tone;
 use crate::render::Words;
 use crate::render::comparison_tables;
 use crate::render::language::tr;
+use crate::render::listed::Listed;
 use crate::render::units::{Unit, factor, percent};
 use crate::report::compare::Change;
 use crate::report::{Comparison, Finding, Report};
@@ -55,7 +56,7 @@ fn of_skew(report: &Report, finding: &Finding, words: Words) -> Vec<Tile> {
         let name = tr!(lang, "Data in the fullest {task}", "最大{task}的数据量");
         tile(&name, factor(times), tr!(lang, "against the mean", "相对于平均值"), Tone::Plain)
     });
-    let remedied = finding.remedies.first().and_then(|remedy| {
+    let remedied = Listed::of(report, finding).remedies.first().and_then(|remedy| {
         let (saved, wall_s) = (remedy.saving?.wall_s, wall_s?);
         let [expected, least, most] = [saved.expected, saved.high, saved.low]
             .map(|it| words.duration((wall_s - it).max(0.0)));
@@ -73,7 +74,7 @@ fn of_skew(report: &Report, finding: &Finding, words: Words) -> Vec<Tile> {
 /// What was examined, and the nearest thing to a finding.
 fn of_health(report: &Report, words: Words) -> Vec<Tile> {
     let Some(wall_s) = report.job.wall_s else { return Vec::new() };
-    let plain = |name, value, note| tile(name, value, note, Tone::Plain);
+    let plain = |name: &str, value, note| tile(name, value, note, Tone::Plain);
     let widths = report.stages.iter().filter_map(|stage| stage.tasks).map(f64::from);
     // Tasks that have names, like segments, are the same ones in every stage.
     let are_named = words.terms().task_prefix.is_some();
@@ -90,7 +91,7 @@ fn of_health(report: &Report, words: Words) -> Vec<Tile> {
     let known = [
         plain(words.pick("job time", "作业耗时"), words.duration(wall_s), String::new()),
         plain(
-            words.pick("Stages", "阶段数"),
+            &tr!(words.lang, "{stage}s", "{stage}数", stage = words.stage_noun()),
             words.count((report.stages.len() + report.omitted.stages) as f64),
             tasks,
         ),

@@ -185,7 +185,8 @@ def main() -> int:
                     made.write.parquet(str(work / size / table))
         print("| " + " | ".join(header) + " |", "|" + "---|" * len(header), sep="\n")
         loop = Loop(args.bin, work, args.runs, args.all_remedies, args.benchmark)
-        jobs = [job for job in JOBS if not args.job or job.name in args.job]
+        usual = [job.name for job in JOBS if args.all_remedies or not job.is_marginal]
+        jobs = [job for job in JOBS if job.name in (args.job or usual)]
         faults = [f"{job.name}: {fault}" for job in jobs for fault in loop.close(job)]
     print(*faults, sep="\n")
     return bool(faults)

@@ -85,6 +85,8 @@ class Job:
     settings: dict[str, str] = field(default_factory=dict)
     # For a job that writes a table: the table's name and its definition.
     target: tuple[str, str] | None = None
+    # Its skew is so slight that a quick machine may not show it, so it runs only on request.
+    is_marginal: bool = False
 
 
 JOBS = [
@@ -95,7 +97,7 @@ JOBS = [
     Job("join", JOIN),
     Job("narrow-join", NARROW_JOIN, NO_SKEW_JOIN),
     Job("null-join", NULL_JOIN),
-    Job("collect", COLLECT),
+    Job("collect", COLLECT, is_marginal=True),
     Job(
         "write",
         WRITE,

@@ -65,7 +65,7 @@ pub(super) fn in_plan(
     old: &[&StageReport],
     new: &[&StageReport],
 ) -> Option<RemedyId> {
-    use OperatorKind::{Aggregate, Distinct, Expand, Join, Window, Write};
+    use OperatorKind::{Aggregate, Distinct, Expand, Join, Scan, Window, Write};
     let (kind, hot_key) = (finding.place.operator.as_ref()?.kind, finding.place.key.as_ref()?);
     let shows_plan = |stages: &[&StageReport]| {
         stages.iter().all(|it| it.shuffles.is_some())
@@ -80,7 +80,7 @@ pub(super) fn in_plan(
     let (is_salted, salts_nulls) = (kin(Kinship::Wider) > 0, kin(Kinship::WiderForNulls) > 0);
     let is_unshuffled = kin(Kinship::Same) < 0 && kin(Kinship::Other) <= 0;
     let drops_nulls = plans.shuffles(|it, key| it.nulls_excluded && key::is_same(hot_key, key)) > 0;
-    let scans_twice = plans.gain(|stage| stage.tables.len()) > 0;
+    let scans_twice = more(Scan) || plans.gain(|stage| stage.tables.len()) > 0;
     let broadcasts = plans.operators(|it| it.broadcast) > 0;
     // A table that is stored on every node leaves no trace but the shuffle that is gone.
     let features = engine.dialect().features(None);

@@ -45,6 +45,8 @@ pub mod source;
 mod sql;
 mod stats;
 
+pub use page::{Lang, Message};
+
 use std::io::{Seek, Write};
 use std::path::PathBuf;
 
@@ -218,8 +220,9 @@ pub fn scan_addresses(runs: &[Address], ranking: Ranking) -> Fleet {
     let digest = report::Digest::default();
     let open = |run: &Address| {
         run.open(read::Options { sieve: Some(&digest), ..read::Options::default() })
+            .map_err(|error| error.message())
     };
-    fleet::with_records(runs, open, |records| Fleet::of(records, ranking))
+    fleet::with_records(runs, Lang::En, open, |records| Fleet::of(records, ranking))
 }
 
 /// Saves the export behind a link as one file, with its SQL and with credentials masked as in a

@@ -51,7 +51,7 @@ enum Format {
 
 impl Analyze {
     pub fn run(mut self) -> CommandResult {
-        self.reading.lang = self.output.lang();
+        self.reading.lang = self.output.lang_of_result(matches!(self.format, Format::Json));
         self.output.must_spare(self.clues.paths().chain(self.profile.local()))?;
         self.reading.every_stage = matches!(self.format, Format::Csv);
         let report = self.reading.report(&self.profile, &self.clues)?;

@@ -7,10 +7,12 @@ use rayon::prelude::*;
 use super::Failure;
 use super::failure::{COULD_NOT, CommandResult};
 use super::input::{ClueFiles, Reading};
+use super::language::said;
 use super::output::{Output, Values};
 use super::scan::walk::Found;
 use unskew::render::{self, Notices, markdown, text};
 use unskew::report::{Accepted, Budget, CheckError, Gate, Report, Settings, Status};
+use unskew::say;
 use unskew::source::Address;
 
 const DEFAULT_CONFIG: &str = "unskew.toml";
@@ -77,14 +79,18 @@ enum Format {
 }
 
 fn accepted(text: &str) -> Result<Accepted, String> {
-    let (what, reason) =
-        text.split_once('=').ok_or("give a reason, as in 'R3_2=fix is scheduled'")?;
+    let (what, reason) = text.split_once('=').ok_or_else(|| {
+        said(&say!(
+            "give a reason, as in 'R3_2=fix is scheduled'",
+            "请写明原因，例如 'R3_2=已排期修复'"
+        ))
+    })?;
     Ok(Accepted::named(what.trim(), reason.trim()))
 }
 
 impl Check {
     pub fn run(mut self) -> CommandResult {
-        self.reading.lang = self.output.lang();
+        self.reading.lang = self.output.lang_of_result(matches!(self.format, Format::Json));
         let config =
             self.config.as_deref().or(Some(Path::new(DEFAULT_CONFIG)).filter(|path| path.exists()));
         let inputs = self.profiles.iter().chain(&self.baseline).filter_map(Address::local);
@@ -97,17 +103,11 @@ impl Check {
         let file = self.baseline.as_ref().filter(|_| folder.is_none());
         let baseline = file.map(read_baseline).transpose()?;
         let read = |address: &Address| {
-            let name = address.to_string();
-            let report = self.reading.report_unwatched(address, &self.clues).map_err(|failure| {
-                let cause = failure.message.trim_start_matches(&format!("{name}: "));
-                // The help for a file is a whole page.
-                match failure.help.filter(|help| address.local().is_none() && !help.contains('\n'))
-                {
-                    Some(next_step) => format!("{cause}; {next_step}"),
-                    None => cause.to_owned(),
-                }
-            });
-            (name, report.map(|report| self.values.apply(report, true)))
+            let report = self
+                .reading
+                .report_unwatched(address, &self.clues)
+                .map_err(|failure| failure.beside(address).text(self.reading.lang).to_owned());
+            (address.to_string(), report.map(|report| self.values.apply(report, true)))
         };
         let runs = match self.profiles.as_slice() {
             [only] => vec![read(only)],
@@ -118,8 +118,10 @@ impl Check {
             None => unskew::check(runs, &settings, baseline.as_ref()),
         };
         let gate = gate.map_err(|error| match (error, &self.baseline) {
-            (CheckError::UnmeasuredBaseline, Some(baseline)) => Failure::named(baseline, error),
-            _ => Failure::new(error),
+            (CheckError::UnmeasuredBaseline, Some(baseline)) => {
+                Failure::named(baseline, error.message())
+            }
+            _ => Failure::new(error.message()),
         })?;
         let lang = self.output.lang();
         let notices = || Notices::of_gate(&gate, lang);
@@ -149,18 +151,38 @@ impl Check {
         let inputs = Found::under(&[Address::Path(folder.to_owned())], None).inputs;
         let history: Vec<_> = inputs.par_iter().filter_map(read).collect();
         if history.is_empty() {
-            return Err(Failure::in_file(folder, "the folder has no profile or saved report"));
+            return Err(Failure::in_file(
+                folder,
+                say!(
+                    "the folder has no profile or saved report",
+                    "该目录中没有导出文件，也没有保存的报告"
+                ),
+            ));
         }
         Ok(history)
     }
 
     fn settings(&self, config: Option<&Path>) -> Result<Settings, Failure> {
         let read = |path| {
-            toml::from_str(&self.reading.text(path)?).map_err(|error| Failure::in_file(path, error))
+            let text = self.reading.text(path)?;
+            toml::from_str(&text).map_err(|error| bad_settings(path, &text, &error))
         };
         let settings: Settings = config.map(read).transpose()?.unwrap_or_default();
         let Self { max_lost_s, max_ratio, max_wall_s, max_core_min, .. } = *self;
         let budget = Budget { max_lost_s, max_ratio, max_wall_s, max_core_min };
         Ok(settings.overridden(budget, self.accept.clone()))
     }
+}
+
+/// The parser's own words are English, so the help says what the file may hold.
+fn bad_settings(path: &Path, text: &str, error: &toml::de::Error) -> Failure {
+    let start = error.span().map_or(0, |span| span.start);
+    let line = text.bytes().take(start).filter(|&byte| byte == b'\n').count() + 1;
+    let why = error.message().trim_end();
+    let cause =
+        say!("line {line} is not a valid setting: {why}", "第 {line} 行的配置有误（{why}）");
+    Failure::in_file(path, cause).with_help(say!(
+        "[budget] takes the numbers max_lost_s, max_ratio, max_wall_s and max_core_min; each [[accept]] takes a reason, and a job, stage, cause or key",
+        "[budget] 下可以写 max_lost_s、max_ratio、max_wall_s 和 max_core_min，值为数字；每个 [[accept]] 要写 reason，以及 job、stage、cause、key 中的至少一项"
+    ))
 }

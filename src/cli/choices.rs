@@ -20,7 +20,7 @@ pub(super) fn side() -> impl TypedValueParser<Value = Side> {
 }
 
 pub(super) fn lang() -> impl TypedValueParser<Value = Lang> {
-    one_of([("en", Lang::En), ("zh", Lang::Zh)])
+    one_of(super::language::NAMES)
 }
 
 pub(super) fn ranking() -> impl TypedValueParser<Value = Ranking> {

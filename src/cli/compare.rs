@@ -57,7 +57,7 @@ enum Format {
 
 impl Compare {
     pub fn run(mut self) -> CommandResult {
-        self.reading.lang = self.output.lang();
+        self.reading.lang = self.output.lang_of_result(matches!(self.format, Format::Json));
         self.output.must_spare(
             self.clues
                 .paths()
@@ -79,8 +79,8 @@ impl Compare {
         let applied = Applied { remedy: self.remedy, sql, is_same_job: self.same_job };
         let comparison =
             unskew::compare_applied(&before, &after, &applied).map_err(|run| match run {
-                Unmeasured::Before => Failure::named(&self.before, run),
-                Unmeasured::After => Failure::named(&self.after, run),
+                Unmeasured::Before => Failure::named(&self.before, run.message()),
+                Unmeasured::After => Failure::named(&self.after, run.message()),
             })?;
         let lang = self.output.lang();
         let output = &self.output;

@@ -6,6 +6,7 @@ use super::failure::{CommandResult, Failure};
 use super::output::Output;
 use unskew::render::pages::Topic;
 use unskew::render::text;
+use unskew::{Message, say};
 
 /// Explain a cause or a remedy, or how to export a profile from an engine
 #[derive(Args)]
@@ -34,9 +35,15 @@ impl Explain {
 }
 
 fn unknown(name: &str) -> Failure {
-    let failure = Failure::new(format!("there is no topic `{name}`"));
+    let failure = Failure::new(say!("there is no topic `{name}`", "没有 `{name}` 这个主题"));
     match Topic::names_near(name).as_slice() {
-        [] => failure.with_help("`unskew explain` lists the topics"),
-        near => failure.with_help(format!("did you mean {}?", near.join(" or "))),
+        [] => failure.with_help(say!(
+            "`unskew explain` lists the topics",
+            "运行 `unskew explain` 可列出全部主题"
+        )),
+        near => failure.with_help(Message {
+            en: format!("did you mean {}?", near.join(" or ")),
+            zh: format!("是否要找 {}？", near.join(" 或 ")),
+        }),
     }
 }

@@ -6,6 +6,7 @@ use super::failure::{CommandResult, Failure};
 use super::input::{Reading, watched};
 use super::output::Output;
 use unskew::read::Options;
+use unskew::say;
 use unskew::source::Address;
 
 /// Save a job's export, with its SQL and without credentials, as one file
@@ -26,8 +27,11 @@ pub(super) struct Fetch {
 impl Fetch {
     pub fn run(self) -> CommandResult {
         let Address::Remote(link) = &self.link else {
-            return Err(Failure::named(&self.link, "this is not a link")
-                .with_help("a file needs no fetching: pass it to `unskew analyze`"));
+            return Err(Failure::named(&self.link, say!("this is not a link", "这不是链接"))
+                .with_help(say!(
+                    "a file needs no fetching: pass it to `unskew analyze`",
+                    "本地文件不用下载，直接传给 `unskew analyze` 即可"
+                )));
         };
         self.output.stream(|file| {
             watched(|progress| {
@@ -37,7 +41,7 @@ impl Fetch {
                     file,
                 )
             })
-            .map_err(|error| Failure::opening(&self.link, error, self.output.lang()))
+            .map_err(|error| Failure::opening(&self.link, error))
         })?;
         Ok(ExitCode::SUCCESS)
     }

@@ -11,6 +11,7 @@ use super::output::{Output, note, overwrite};
 use super::selection::SelectionArgs;
 use unskew::render::{self, text};
 use unskew::report::{FixRequest, RemedyId, Unsafe};
+use unskew::{Message, say};
 
 /// Print the remedy as a diff of your SQL or as PySpark code, or apply it
 #[derive(Args)]
@@ -46,7 +47,8 @@ enum Format {
 
 impl Fix {
     pub fn run(mut self) -> CommandResult {
-        self.selection.reading.lang = self.output.lang();
+        self.selection.reading.lang =
+            self.output.lang_of_result(matches!(self.format, Format::Json));
         self.output.must_spare(self.selection.inputs())?;
         let (profile, clues) = self.selection.read()?;
         let (selection, lang) = (self.selection.selection(), self.output.lang());
@@ -80,7 +82,10 @@ impl Fix {
     fn replace_sql(&self, file: Option<&str>, sql: &str) -> Result<(), Failure> {
         let path = Path::new(file.expect("clap requires --sql"));
         if !path.is_file() {
-            return Err(Failure::in_file(path, "--write needs a regular file"));
+            return Err(Failure::in_file(
+                path,
+                say!("--write needs a regular file", "--write 只能修改普通文件"),
+            ));
         }
         let encoded = encoded_like(&Reading::bytes(path)?, self.selection.reading.encoding, sql);
         overwrite(path, &encoded.map_err(|why| Failure::in_file(path, why))?)
@@ -92,7 +97,7 @@ fn encoded_like(
     original: &[u8],
     given: Option<&'static Encoding>,
     text: &str,
-) -> Result<Vec<u8>, String> {
+) -> Result<Vec<u8>, Message> {
     let (encoding, mark_length) =
         Encoding::for_bom(original).unwrap_or((given.unwrap_or(UTF_8), 0));
     let mut bytes = original[..mark_length].to_vec();
@@ -106,9 +111,11 @@ fn encoded_like(
         return Ok(bytes);
     }
     match encoding.encode(text) {
-        (_, _, true) => {
-            Err(format!("not written: the edit has characters that {} lacks", encoding.name()))
-        }
+        (_, _, true) => Err(say!(
+            "not written: the edit has characters that {name} lacks",
+            "未写入：改写后的 SQL 含有 {name} 编码无法表示的字符",
+            name = encoding.name()
+        )),
         (encoded, _, false) => Ok([bytes, encoded.into_owned()].concat()),
     }
 }

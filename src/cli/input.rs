@@ -9,11 +9,13 @@ use clap::Args;
 use encoding_rs::Encoding;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::language::said;
 use super::{Failure, sql_files};
 use unskew::profile::Profile;
 use unskew::read::{self, Opened, Options};
 use unskew::render::Lang;
 use unskew::report::{Clues, Digest, Files, Report};
+use unskew::say;
 use unskew::source::{self, Address};
 
 /// A bar for a shorter read would only flicker.
@@ -27,7 +29,7 @@ pub(super) struct Reading {
     /// Encoding of text files that are not UTF-8 and have no byte order mark, such as gbk
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     pub encoding: Option<&'static Encoding>,
-    /// The language of what goes wrong with a link.
+    /// The language of the text that a result holds: comments in templates, and why a file is unreadable.
     #[arg(skip)]
     pub lang: Lang,
     /// Whether the stages of a long log that a report does not list are needed too.
@@ -67,20 +69,34 @@ pub(super) enum Input {
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, String> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or_else(|| "try gbk, big5, utf-16le or windows-1252".to_owned())
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        said(&say!(
+            "try gbk, big5, utf-16le or windows-1252",
+            "可用的编码有 gbk、big5、utf-16le、windows-1252 等"
+        ))
+    })
 }
 
 fn link(text: &str) -> Result<(String, usize), String> {
     let parsed = text
         .rsplit_once('=')
         .and_then(|(stage, line)| Some((stage.trim().to_owned(), line.trim().parse().ok()?)));
-    parsed.ok_or_else(|| "write it as QUERY/STAGE=LINE, such as 1/R3_2=6".to_owned())
+    parsed.ok_or_else(|| {
+        said(&say!(
+            "write it as QUERY/STAGE=LINE, such as 1/R3_2=6",
+            "请写成 查询/阶段=行号，例如 1/R3_2=6"
+        ))
+    })
 }
 
-fn column(text: &str) -> Result<String, &'static str> {
+fn column(text: &str) -> Result<String, String> {
     let name = Some(text.trim().to_owned()).filter(|name| !name.is_empty());
-    name.ok_or("name the columns, as in order_id,o.created_at")
+    name.ok_or_else(|| {
+        said(&say!(
+            "name the columns, as in order_id,o.created_at",
+            "请给出列名，例如 order_id,o.created_at"
+        ))
+    })
 }
 
 impl ClueFiles {
@@ -107,10 +123,14 @@ impl Reading {
         let mut bytes = Vec::new();
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(MOST_TEXT_BYTES + 1).read_to_end(&mut bytes));
-        match read.map_err(|error| Failure::in_file(path, error))? as u64 {
+        match read.map_err(|error| Failure::io(path, error))? as u64 {
             size if size > MOST_TEXT_BYTES => Err(Failure::in_file(
                 path,
-                format!("the file is past the limit of {} MiB", MOST_TEXT_BYTES >> 20),
+                say!(
+                    "the file is past the limit of {most} MiB",
+                    "文件大小超过了上限 {most} MiB",
+                    most = MOST_TEXT_BYTES >> 20
+                ),
             )),
             _ => Ok(bytes),
         }
@@ -118,7 +138,7 @@ impl Reading {
 
     pub fn text(self, path: &Path) -> Result<String, Failure> {
         read::decode(&Self::bytes(path)?, self.encoding)
-            .map_err(|error| Failure::in_file(path, error))
+            .map_err(|error| Failure::in_file(path, error.message()))
     }
 
     /// What is at an address, without its containers. Of a long log it keeps these stages, and those with findings.
@@ -140,13 +160,13 @@ impl Reading {
     ) -> Result<Input, Failure> {
         let opened = self
             .unpack(address, stages, progress)
-            .map_err(|error| Failure::opening(address, error, self.lang))?;
+            .map_err(|error| Failure::opening(address, error))?;
         if let Opened::Text(text) = &opened
             && let Some(saved) = Report::from_json(text)
         {
             return saved
                 .map(|report| Input::Saved(report.into()))
-                .map_err(|error| Failure::named(address, error));
+                .map_err(|error| Failure::named(address, error.message()));
         }
         opened
             .into_profile()
@@ -161,7 +181,8 @@ impl Reading {
     pub fn clues(self, profile: Option<&Address>, files: &ClueFiles) -> Result<Clues, Failure> {
         let name = |path: &Path| path.display().to_string();
         let keys = |path| {
-            read::parse_keys(&self.text(path)?).map_err(|error| Failure::in_file(path, error))
+            read::parse_keys(&self.text(path)?)
+                .map_err(|error| Failure::in_file(path, error.message()))
         };
         let plan = |path: &Path| {
             read::parse(&self.text(path)?).map_err(|error| Failure::reading(path.display(), &error))
@@ -177,6 +198,7 @@ impl Reading {
             keys: files.keys.as_deref().map(keys).transpose()?,
             links: files.link.clone(),
             salt_by: files.salt_by.clone(),
+            lang: self.lang,
             files: Files {
                 profile: profile.map(Address::to_string),
                 views: further.filter(|path| Some(path) != job_name.as_ref()).collect(),
@@ -203,13 +225,15 @@ impl Reading {
         let mut report = match input {
             Input::Profile(profile) => {
                 unskew::analyze(&profile, &self.clues(Some(address), files)?)
-                    .map_err(|error| Failure::new(format!("--link: {error}")))?
+                    .map_err(|error| Failure::named("--link", error.message()))?
             }
             Input::Saved(report) if files.is_empty() => *report,
             Input::Saved(_) => {
-                let why = "this is a saved report, which cannot take --sql, --schema, --plan, --keys, --link or --salt-by";
-                let failure = Failure::named(address, why);
-                return Err(failure.with_help("pass the profile that it was made from"));
+                let why = say!(
+                    "this is a saved report, which cannot take --sql, --schema, --plan, --keys, --link or --salt-by",
+                    "这是一份保存的报告，不能再加 --sql、--schema、--plan、--keys、--link 或 --salt-by"
+                );
+                return Err(Failure::needs_profile(address, why));
             }
         };
         // A pipe is empty once it is read, and a saved report can outlive its inputs.
@@ -251,8 +275,9 @@ pub(super) fn watched<T>(read: impl FnOnce(Progress) -> T) -> T {
 
 fn byte_bar(total: Option<u64>) -> ProgressBar {
     let (bar, template) = match total {
-        Some(total) => (ProgressBar::new(total), "reading {wide_bar} {bytes}/{total_bytes} {eta}"),
-        None => (ProgressBar::no_length(), "reading {spinner} {bytes}"),
+        Some(total) => (ProgressBar::new(total), "{msg} {wide_bar} {bytes}/{total_bytes} {eta}"),
+        None => (ProgressBar::no_length(), "{msg} {spinner} {bytes}"),
     };
-    bar.with_style(ProgressStyle::with_template(template).expect("a fixed template"))
+    bar.with_message(said(&say!("reading", "正在读取")))
+        .with_style(ProgressStyle::with_template(template).expect("a fixed template"))
 }

@@ -9,6 +9,7 @@ mod failure;
 mod fetch;
 mod fix;
 mod input;
+mod language;
 mod output;
 mod probe;
 mod scan;

@@ -8,6 +8,7 @@ use super::input::{ClueFiles, Input, Reading};
 use super::{Failure, choices};
 use unskew::profile::{Engine, Profile, Side};
 use unskew::report::{Clues, Selection};
+use unskew::say;
 use unskew::source::Address;
 
 #[derive(Args)]
@@ -46,8 +47,10 @@ impl SelectionArgs {
         let stages = || self.clues.linked_stages().into_iter().chain(self.stage.clone()).collect();
         let open = |address| match self.reading.open_watched(address, stages())? {
             Input::Profile(profile) => Ok(profile),
-            Input::Saved(_) => Err(Failure::named(address, "this is a saved report")
-                .with_help("pass the profile that it was made from")),
+            Input::Saved(_) => Err(Failure::needs_profile(
+                address,
+                say!("this is a saved report", "这是一份保存的报告"),
+            )),
         };
         let address = self.profile.as_ref();
         Ok((address.map(open).transpose()?, self.reading.clues(address, &self.clues)?))

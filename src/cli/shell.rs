@@ -42,7 +42,7 @@ impl Man {
         match &self.into {
             Some(directory) => std::fs::create_dir_all(directory)
                 .and_then(|()| clap_mangen::generate_to(Cli::command(), directory))
-                .map_err(|error| Failure::in_file(directory, error)),
+                .map_err(|error| Failure::io(directory, error)),
             None => printed(clap_mangen::Man::new(Cli::command()).render(&mut std::io::stdout())),
         }?;
         Ok(ExitCode::SUCCESS)

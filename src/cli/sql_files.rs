@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::Failure;
 use super::input::Reading;
 use unskew::report::SqlFile;
+use unskew::{Message, say};
 
 /// The job's script, and the other files.
 pub(super) fn read(
@@ -25,7 +26,9 @@ pub(super) fn read(
     let mut seen: Vec<_> = named.iter().filter_map(|path| path.canonicalize().ok()).collect();
     for folder in &folders {
         for entry in WalkDir::new(folder).sort_by_file_name() {
-            let path = entry.map_err(|error| Failure::in_file(folder, error))?.into_path();
+            let path = entry
+                .map_err(|error| Failure::in_file(folder, Message::verbatim(error)))?
+                .into_path();
             let is_sql = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("sql"));
             let real = path.canonicalize().ok().filter(|real| is_sql && real.is_file());
             if let Some(real) = real.filter(|real| !seen.contains(real)) {
@@ -43,8 +46,17 @@ pub(super) fn read(
         Some(folder) => {
             let mut jobs = (0..files.len()).filter(|&at| is_job(&files[at]));
             jobs.next().filter(|_| jobs.next().is_none()).ok_or_else(|| {
-                Failure::in_file(folder, "cannot tell which file in this folder is the job")
-                    .with_help("name it first, as in --sql job.sql --sql views/")
+                Failure::in_file(
+                    folder,
+                    say!(
+                        "cannot tell which file in this folder is the job",
+                        "无法判断该目录中哪个文件是作业的 SQL"
+                    ),
+                )
+                .with_help(say!(
+                    "name it first, as in --sql job.sql --sql views/",
+                    "请先单独指定作业的 SQL，例如 --sql job.sql --sql views/"
+                ))
             })?
         }
     };

@@ -29,7 +29,10 @@ impl Dialect for Greenplum {
                 zh: "unnest、generate_series 或 GROUPING SETS",
             },
             has_separate_plan: false,
-            export_help: "save the whole plan or query result; `unskew explain greenplum` has the commands",
+            export_help: Translated {
+                en: "save the whole plan or query result; `unskew explain greenplum` has the commands",
+                zh: "请保存完整的执行计划或查询结果，命令见 `unskew explain greenplum`",
+            },
             export_page: page!("pages/greenplum"),
         }
     }

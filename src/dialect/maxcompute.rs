@@ -29,7 +29,10 @@ impl Dialect for MaxCompute {
                 zh: "LATERAL VIEW、UDTF、CUBE 或 MAPJOIN",
             },
             has_separate_plan: true,
-            export_help: "export the job's detail JSON or its Summary again; `unskew explain maxcompute` shows how",
+            export_help: Translated {
+                en: "export the job's detail JSON or its Summary again; `unskew explain maxcompute` shows how",
+                zh: "请重新导出作业的详情 JSON 或 Summary，方法见 `unskew explain maxcompute`",
+            },
             export_page: page!("pages/maxcompute"),
         }
     }

@@ -31,7 +31,10 @@ impl Dialect for Other {
                 zh: "LATERAL VIEW、UDTF、CUBE 或 MAPJOIN",
             },
             has_separate_plan: false,
-            export_help: "`unskew explain task_table` lists the columns that a task table needs",
+            export_help: Translated {
+                en: "`unskew explain task_table` lists the columns that a task table needs",
+                zh: "任务表需要哪些列，见 `unskew explain task_table`",
+            },
             export_page: page!("pages/task_table"),
         }
     }

@@ -32,7 +32,10 @@ impl Dialect for Spark {
                 zh: "explode、LATERAL VIEW、CUBE 或广播 JOIN",
             },
             has_separate_plan: false,
-            export_help: "pass the application's event log; `unskew explain spark` shows where it is",
+            export_help: Translated {
+                en: "pass the application's event log; `unskew explain spark` shows where it is",
+                zh: "请传入应用的事件日志（event log），存放位置见 `unskew explain spark`",
+            },
             export_page: page!("pages/spark"),
         }
     }

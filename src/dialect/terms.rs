@@ -25,7 +25,7 @@ pub struct Terms {
     /// Its plan is an export of its own, which `--plan` takes.
     pub has_separate_plan: bool,
     /// What to do about an export that cannot be read.
-    pub export_help: &'static str,
+    pub export_help: Translated,
     /// How to export a profile.
     pub export_page: Translated,
 }

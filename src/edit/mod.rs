@@ -64,6 +64,9 @@ pub struct Target {
     pub partitioned_tables: Vec<String>,
     /// dbt sent the statement, so a bare query is a model even without Jinja.
     pub ran_in_dbt: bool,
+    /// The language of the comments in a probe, or in a statement that is only shown. Comments that
+    /// go into the user's file are always English.
+    pub lang: crate::Lang,
 }
 
 /// A script with a remedy written into it.

@@ -1,8 +1,9 @@
 use crate::profile::Engine;
+use crate::{Message, say};
 
 /// Why an input could not be read, and where.
 #[derive(Debug, thiserror::Error)]
-#[error("{}{fault}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+#[error("{}", self.message())]
 pub struct ReadError {
     /// What is wrong.
     pub fault: Fault,
@@ -14,38 +15,44 @@ pub struct ReadError {
 
 /// What is wrong with an input.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum Fault {
     /// The system could not read it.
-    #[error(transparent)]
     Io(std::io::Error),
     /// It holds nothing but white space.
-    #[error("the file is empty")]
     Empty,
     /// No reader knows its format.
-    #[error("this is not a MaxCompute, Spark or Greenplum export, nor a task table")]
     Unrecognised,
     /// It is not text in the named encoding.
-    #[error(
-        "the text is not {0}; if it was saved on a Chinese Windows it is GBK: pass `--encoding gbk`"
-    )]
     Encoding(&'static str),
-    /// It ends too early. The text says where: "inside the JSON".
-    #[error("the file is cut off {0}")]
-    CutOff(String),
+    /// It ends too early. The sentence says where.
+    CutOff(Message),
     /// Names the value at fault and what was expected. Never quotes a whole line, which may hold a token.
-    #[error("{0}")]
-    Malformed(String),
-    /// It is too large to read in bounded memory.
-    #[error("{what} is past the limit of {limit}")]
-    Limit {
-        /// The size or count that is too large.
-        what: &'static str,
-        /// The most that is allowed, with its unit.
-        limit: String,
-    },
+    Malformed(Message),
+    /// It is too large to read in bounded memory. The sentence names the limit.
+    Limit(Message),
 }
 
 impl Fault {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Io(error) => error.into(),
+            Self::Empty => say!("the file is empty", "文件是空的"),
+            Self::Unrecognised => say!(
+                "this is not a MaxCompute, Spark or Greenplum export, nor a task table",
+                "这不是 MaxCompute、Spark 或 Greenplum 的导出文件，也不是任务表"
+            ),
+            Self::Encoding(name) => say!(
+                "the text is not {name}; if it was saved on a Chinese Windows it is GBK: pass `--encoding gbk`",
+                "文本不是 {name} 编码；中文 Windows 上保存的文件通常是 GBK，请加上 `--encoding gbk`"
+            ),
+            Self::CutOff(message) | Self::Malformed(message) | Self::Limit(message) => {
+                message.clone()
+            }
+        }
+    }
+
     pub(super) fn of(self, engine: Engine) -> ReadError {
         ReadError { fault: self, line: None, engine: Some(engine) }
     }
@@ -59,6 +66,15 @@ impl From<std::io::Error> for Fault {
 }
 
 impl ReadError {
+    /// What is wrong and on which line, in every language.
+    pub fn message(&self) -> Message {
+        let fault = self.fault.message();
+        match self.line {
+            Some(line) => say!("line {line}", "第 {line} 行").colon(&fault),
+            None => fault,
+        }
+    }
+
     pub(super) fn at_line(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
     }

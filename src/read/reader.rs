@@ -5,6 +5,7 @@ use std::io::Read;
 
 use super::{Fault, ReadError};
 use crate::profile::{Engine, Profile, Query};
+use crate::say;
 
 /// Reads the exports of one engine.
 pub trait Reader {
@@ -84,11 +85,12 @@ pub fn split_path(path: &str) -> (&str, &str) {
 pub fn only<T>(candidates: BTreeMap<&str, T>) -> Result<T, Fault> {
     let (count, mut candidates) = (candidates.len(), candidates.into_iter());
     match (candidates.next(), candidates.next()) {
-        (None, _) => Err(Fault::Malformed("there is no export in it".into())),
+        (None, _) => Err(Fault::Malformed(say!("there is no export in it", "其中没有导出文件"))),
         (Some((_, only)), None) => Ok(only),
-        (Some((first, _)), Some((second, _))) => Err(Fault::Malformed(format!(
+        (Some((first, _)), Some((second, _))) => Err(Fault::Malformed(say!(
             "it holds {count} files, such as {first:?} and {second:?}: \
-             pass one of them, or run `unskew scan` on a folder of them"
+             pass one of them, or run `unskew scan` on a folder of them",
+            "其中有 {count} 个文件，如 {first:?} 和 {second:?}：请只传入一个，或把它们放进目录后运行 `unskew scan`"
         ))),
     }
 }

@@ -1,5 +1,6 @@
 //! A diagnosis with the facts that the remedies ask about.
 
+use crate::Lang;
 use crate::diagnose::{Diagnosis, Run};
 use crate::dialect::Features;
 use crate::edit::{Target, prime_from};
@@ -41,6 +42,8 @@ pub struct Context<'a> {
     pub sql_path: &'a str,
     /// The columns that the user wants hashed into a salt.
     pub salt_by: &'a [String],
+    /// The language of the comments and blanks in templates and code.
+    pub lang: Lang,
     pub groundwork: Groundwork,
 }
 
@@ -216,6 +219,7 @@ impl Context<'_> {
                 .map(|hot| hot.values.clone())
                 .collect(),
             salt_by: self.salt_by.to_vec(),
+            lang: self.lang,
             salt_values: hot_values.as_ref().and_then(|hot| hot.salt_values),
             adaptive_off: (self.features().adaptive_settings)
                 .and_then(|prefix| self.setting(&format!("{prefix}.enabled")))

@@ -120,6 +120,7 @@ impl Remedy {
                 context.engine(),
                 blame.key.as_deref().filter(|_| !key_is_argument(context)),
                 salts.unwrap_or(context.salts()),
+                context.lang,
             );
             id.template(&Blanks {
                 features: context.features(),

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::RemedyId::*;
 use super::*;
+use crate::Lang;
 use crate::edit::{ChangedRows, Grade, diff, probe, probe_table};
 use crate::profile::Engine::{Greenplum, MaxCompute, Spark};
 
@@ -301,7 +302,8 @@ fn a_probe_takes_the_heavy_side_with_its_own_ctes_and_filters() {
     );
     assert!(probe.contains("FROM o\n        WHERE o.ds = '1'\n        GROUP BY o.k\n"), "{probe}");
     assert!(
-        probe_table(Spark, Some("t"), &[], &["lower(o.k)".into()]).contains("GROUP BY lower(k)")
+        probe_table(Spark, Some("t"), &[], &["lower(o.k)".into()], Lang::En)
+            .contains("GROUP BY lower(k)")
     );
 }
 
@@ -338,7 +340,8 @@ fn assert_edits_settle(text: &str, engine: Engine) -> usize {
 #[test]
 fn templates_fit_a_report_and_spell_each_engine_s_sql() {
     let key = ["s.\"O\".a".to_owned(), "f(o.b, 'x.y', 1.5)".to_owned()];
-    let template = |engine, remedy: RemedyId| remedy.template(&Blanks::new(engine, Some(&key), 8));
+    let template =
+        |engine, remedy: RemedyId| remedy.template(&Blanks::new(engine, Some(&key), 8, Lang::En));
     for engine in [MaxCompute, Spark, Greenplum] {
         let available = RemedyId::ALL.into_iter().filter(|id| id.is_available(engine));
         for text in available.filter_map(|remedy| template(engine, remedy)) {

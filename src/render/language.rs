@@ -1,12 +1,4 @@
-/// The language of a report. Ids and JSON keys stay English.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Lang {
-    /// English.
-    #[default]
-    En,
-    /// Simplified Chinese.
-    Zh,
-}
+pub use crate::page::Lang;
 
 /// Formats a sentence in the given language. It takes every language at once, so a missing
 /// translation does not compile.

@@ -71,7 +71,12 @@ impl<'a> Analysis<'a> {
             inputs.settle(&mut exposure.blame);
             audience.screen(&mut exposure.blame);
             let list = if exposure.protected { &mut protected } else { &mut risks };
-            list.push(Risk::of(&run, &exposure, inputs.sql_of(&exposure.blame).or(sql)));
+            list.push(Risk::of(
+                &run,
+                &exposure,
+                inputs.sql_of(&exposure.blame).or(sql),
+                inputs.clues.lang,
+            ));
         }
         let (losses, figures) = (QueryLosses::of(&run, &diagnoses, memberships), Figures::of(&run));
         Ok(Self { run, diagnoses, losses, led: Vec::new(), figures, risks, protected, own_sql })
@@ -90,6 +95,7 @@ impl<'a> Analysis<'a> {
                 script,
                 sql_path,
                 salt_by: &inputs.clues.salt_by,
+                lang: inputs.clues.lang,
                 groundwork: Default::default(),
             };
             audience.view(self.led[at].widen(Finding::of(&context, sql, at < WORKED_OUT), run))

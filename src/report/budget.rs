@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Finding, Report, StageRef};
 use crate::diagnose::Cause;
 use crate::sql::same_expression;
+use crate::{Message, say};
 
 /// The budgets and accepted findings of a check.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -55,16 +56,34 @@ pub struct Accepted {
 
 /// What is wrong with [`Settings`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum SettingsError {
     /// This budget is negative, infinite or not a number.
-    #[error("`{0}` must be a number that is not negative")]
     BadLimit(&'static str),
     /// An accepted finding has an empty reason.
-    #[error("an accepted finding needs a reason")]
     NoReason,
     /// An accepted finding would match every finding.
-    #[error("an accepted finding needs a `job`, `stage`, `cause` or `key` to match")]
     NothingToMatch,
+}
+
+impl SettingsError {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::BadLimit(name) => say!(
+                "`{name}` must be a number that is not negative",
+                "`{name}` 必须是不小于 0 的数"
+            ),
+            Self::NoReason => say!(
+                "an accepted finding needs a reason",
+                "要放行（accept）一个问题，必须写明原因（reason）"
+            ),
+            Self::NothingToMatch => say!(
+                "an accepted finding needs a `job`, `stage`, `cause` or `key` to match",
+                "要放行（accept）一个问题，必须用 `job`、`stage`、`cause` 或 `key` 指明是哪一个"
+            ),
+        }
+    }
 }
 
 impl Settings {

@@ -10,6 +10,7 @@ use super::{Files, Place, StageError, StageRef};
 use crate::diagnose::{Blame, Run, diagnose};
 use crate::profile::{Engine, KeyCounts, Profile, Query};
 use crate::sql::Schema;
+use crate::{Lang, Message, say};
 
 /// What the user knows beside the profile. All of it is optional.
 #[derive(Debug, Clone, Default)]
@@ -30,6 +31,9 @@ pub struct Clues {
     pub salt_by: Vec<String>,
     /// What the inputs are called, for diffs and for the commands that a report suggests.
     pub files: Files,
+    /// The language of the comments and blanks in templates, PySpark code and probes. An edit of the
+    /// user's SQL is the same in every language.
+    pub lang: Lang,
 }
 
 impl Clues {
@@ -41,16 +45,30 @@ impl Clues {
 
 /// Why one of [`Clues::links`] ties no stage to the SQL.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum LinkError {
     /// It does not name one stage.
-    #[error(transparent)]
     Stage(#[from] StageError),
     /// Nothing on this line brings rows together.
-    #[error("line {0} of the SQL has no window, join, GROUP BY, ORDER BY or write")]
     NoOperator(usize),
     /// Neither the clues nor the export have the query's text.
-    #[error("a link needs the SQL: pass `--sql`")]
     NoSql,
+}
+
+impl LinkError {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Stage(error) => error.message(),
+            Self::NoOperator(line) => say!(
+                "line {line} of the SQL has no window, join, GROUP BY, ORDER BY or write",
+                "SQL 第 {line} 行没有窗口函数、JOIN、GROUP BY、ORDER BY 或写入"
+            ),
+            Self::NoSql => {
+                say!("a link needs the SQL: pass `--sql`", "要指定行号，请同时用 `--sql` 传入 SQL")
+            }
+        }
+    }
 }
 
 /// The inputs of one command, with the plan adopted, the SQL parsed and the links resolved.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::clues::stage_ref;
 use super::sql_text::SqlText;
 use super::{Repeats, StageRef, probe};
+use crate::Lang;
 use crate::diagnose::{
     Ambiguity, Basis, Blame, Cause, Elsewhere, Evidence, Exposure, Observation, Run,
 };
@@ -170,7 +171,7 @@ impl Finding {
         place.probe = diagnosis
             .cause
             .is_keyed()
-            .then(|| probe::for_blame(run, &diagnosis.blame, script, context.salt_by))
+            .then(|| probe::for_blame(run, &diagnosis.blame, script, context.salt_by, context.lang))
             .flatten();
         place.pyspark_probe =
             diagnosis.cause.is_keyed().then(|| remedy::pyspark_probe(context)).flatten();
@@ -230,12 +231,13 @@ impl Finding {
 }
 
 impl Risk {
-    pub(super) fn of(run: &Run, exposure: &Exposure, sql: Option<&SqlText>) -> Self {
+    pub(super) fn of(run: &Run, exposure: &Exposure, sql: Option<&SqlText>, lang: Lang) -> Self {
         let mut place = Place::of(run, exposure.stage, &exposure.blame, sql);
         if exposure.protected {
             place.excerpt = None;
         } else {
-            place.probe = probe::for_blame(run, &exposure.blame, sql.map(|sql| &sql.script), &[]);
+            place.probe =
+                probe::for_blame(run, &exposure.blame, sql.map(|sql| &sql.script), &[], lang);
         }
         Self { place }
     }

@@ -118,7 +118,9 @@ impl Fix {
         let wall_s = report.wall_s_of(finding);
         if let Some(advice) = &finding.distribution {
             let id = RemedyId::ChangeDistributionKey;
-            let script = advice.script().filter(|_| request.remedy.is_none_or(|named| named == id));
+            let script = advice
+                .script(clues.lang)
+                .filter(|_| request.remedy.is_none_or(|named| named == id));
             return Ok(Self {
                 grade: Grade::Advice,
                 advice: Some(script.ok_or(WriteError::NoRemedy(finding.cause))? + "\n"),

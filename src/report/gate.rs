@@ -8,6 +8,7 @@ use super::{
     Accepted, Budget, Comparison, Finding, Job, Report, SCHEMA_VERSION, Settings, SettingsError,
     StageRef, Warning,
 };
+use crate::Message;
 use crate::profile::Caveat;
 
 /// What `unskew check --format json` prints.
@@ -172,13 +173,22 @@ pub enum Doubt {
 
 /// Why [`check`](crate::check) could not start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum CheckError {
     /// The settings make no sense.
-    #[error(transparent)]
     Settings(#[from] SettingsError),
     /// The baseline is a plan without measurements.
-    #[error("the export has no measurements to compare")]
     UnmeasuredBaseline,
+}
+
+impl CheckError {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Settings(error) => error.message(),
+            Self::UnmeasuredBaseline => super::Unmeasured::Before.message(),
+        }
+    }
 }
 
 impl Gate {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::figures::Figures;
 use super::{Report, StageReport};
+use crate::say;
 use crate::stats::{rounded, total};
 
 /// The most queries, stages and findings that a report lists. Its JSON then stays under 30 MB.
@@ -130,9 +131,9 @@ impl Report {
         self.stages.iter().chain(&self.unlisted.held).try_for_each(&mut visit)?;
         let Some(spooled) = &self.unlisted.spooled else { return Ok(()) };
         let mut spooled = spooled.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = spooled
-            .as_mut()
-            .map_err(|error| io::Error::other(format!("a temporary file: {error}")))?;
+        let file = spooled.as_mut().map_err(|error| {
+            io::Error::other(say!("a temporary file: {error}", "无法使用临时文件：{error}"))
+        })?;
         file.rewind()?;
         let mut stages = serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter();
         stages.try_for_each(|stage| visit(&stage?))

@@ -2,6 +2,7 @@
 
 use super::clean::defused;
 use super::{Clues, Selection, WriteError};
+use crate::Lang;
 use crate::diagnose::{Blame, Run};
 use crate::dialect::StorageQueries;
 use crate::edit::{self, Target};
@@ -56,6 +57,7 @@ pub(super) fn for_blame(
     blame: &Blame,
     script: Option<&Script>,
     salt_by: &[String],
+    lang: Lang,
 ) -> Option<String> {
     let (engine, key) = (run.profile.engine, blame.key.as_deref()?);
     // Joins of one stage that share their key read the same rows, so the first will do.
@@ -84,6 +86,7 @@ pub(super) fn for_blame(
             operator,
             heavy_side: blame.heavy_side,
             salt_by: salt_by.to_vec(),
+            lang,
             ..Target::default()
         };
         let others = if blame.sql_operator.is_some() { &[][..] } else { &blame.candidates };
@@ -97,16 +100,16 @@ pub(super) fn for_blame(
             .collect();
         partitions.sort_unstable();
         partitions.dedup();
-        Some(defused(&edit::probe_table(engine, table, &partitions, key)))
+        Some(defused(&edit::probe_table(engine, table, &partitions, key, lang)))
     })
 }
 
 /// For all tables' sizes, or for the keys of one.
 pub(crate) fn for_storage(engine: Engine, table: Option<&str>, clues: &Clues) -> Option<String> {
     let queries = StorageQueries::of(engine)?;
-    let Some(table) = table else { return Some(queries.table_sizes()) };
+    let Some(table) = table else { return Some(queries.table_sizes(clues.lang)) };
     let schema = clues.declared_schema(engine);
     let script = clues.sql.as_deref().map(|sql| Script::with_schema(sql, engine, &schema));
     let joins = script.map(|script| join_keys(&script, table)).unwrap_or_default();
-    Some(queries.distribution_keys(table, &joins))
+    Some(queries.distribution_keys(table, &joins, clues.lang))
 }

@@ -5,26 +5,38 @@ use serde_json::Value;
 
 use super::clean::clean_json;
 use super::{Report, SCHEMA_VERSION};
+use crate::{Message, say};
 
 /// Why a saved report cannot be read.
 #[derive(Debug, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum SavedError {
     /// It is not whole.
-    #[error("this saved report is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     /// It has this schema version, which is later than ours.
-    #[error(
-        "this report has schema version {0}, and this unskew reads up to {SCHEMA_VERSION}: upgrade unskew"
-    )]
     Newer(u64),
     /// It is the JSON of a command other than `analyze`.
-    #[error(
-        "this is the JSON of another unskew command; save a report with `unskew analyze --format json`"
-    )]
     OtherCommand,
 }
 
 impl SavedError {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Damaged(why) => {
+                say!("this saved report is damaged: {why}", "这份保存的报告已损坏（{why}）")
+            }
+            Self::Newer(version) => say!(
+                "this report has schema version {version}, and this unskew reads up to {SCHEMA_VERSION}: upgrade unskew",
+                "这份报告的格式版本是 {version}，当前的 unskew 最高支持 {SCHEMA_VERSION}，请升级 unskew"
+            ),
+            Self::OtherCommand => say!(
+                "this is the JSON of another unskew command; save a report with `unskew analyze --format json`",
+                "这是 unskew 其他命令输出的 JSON；请用 `unskew analyze --format json` 保存报告"
+            ),
+        }
+    }
+
     pub(super) fn check_version(saved: &Value) -> Result<(), Self> {
         match saved["schema_version"].as_u64() {
             Some(version) if version > SCHEMA_VERSION.into() => Err(Self::Newer(version)),

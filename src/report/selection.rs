@@ -120,6 +120,7 @@ impl Selection {
             salts: DEFAULT_SALTS,
             salt_by: clues.salt_by.clone(),
             hot_values: hot_values.clone(),
+            lang: clues.lang,
             ..Target::default()
         };
         let targets: Vec<Target> = script.operators_at(line).into_iter().map(target).collect();

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use crate::{Message, say};
 use serde::Serialize;
 
 /// A stage with its query. It prints as `QUERY/STAGE`, the name that selects it anywhere.
@@ -15,18 +16,36 @@ pub struct StageRef {
 
 /// Why a name does not select one stage.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.message())]
 pub enum StageError {
     /// No query has a stage of this name.
-    #[error("the profile has no stage `{0}`")]
     Unknown(String),
     /// Several queries have it.
-    #[error("several queries have a stage `{name}`; name one of {}", StageRef::list(choices))]
     Ambiguous {
         /// The name as it was given.
         name: String,
         /// The stages that it could mean.
         choices: Vec<StageRef>,
     },
+}
+
+impl StageError {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Unknown(name) => {
+                say!(
+                    "the profile has no stage `{name}`",
+                    "导出中没有 `{name}`，请核对 Task、Stage 或 slice 的名称"
+                )
+            }
+            Self::Ambiguous { name, choices } => say!(
+                "several queries have a stage `{name}`; name one of {choices}",
+                "多个查询都有 `{name}`，请指定其中之一：{choices}",
+                choices = StageRef::list(choices)
+            ),
+        }
+    }
 }
 
 /// A longer list would not be read; the report has the others.

@@ -6,9 +6,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::error::say;
 use super::{Error, Kind, SOURCES, Source};
 use crate::read::{self, Opened, Options};
+use crate::say;
 
 /// Where an export is. Neither `Display` nor `Debug` shows a link's token or password.
 #[derive(Debug, Clone)]

@@ -2,27 +2,8 @@
 
 use std::io;
 
+use crate::Message;
 use crate::read::{Fault, ReadError};
-
-/// A sentence in every language.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Message {
-    /// In English.
-    pub en: String,
-    /// In Simplified Chinese.
-    pub zh: String,
-}
-
-/// Formats a [`Message`] from its English and its Chinese.
-macro_rules! say {
-    ($en:literal, $zh:literal $(, $name:ident = $value:expr)* $(,)?) => {
-        $crate::source::Message {
-            en: format!($en $(, $name = $value)*),
-            zh: format!($zh $(, $name = $value)*),
-        }
-    };
-}
-pub(super) use say;
 
 /// Why an address gave no export.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +18,7 @@ pub enum Error {
 
 /// A failure of a link or of the service behind it. It holds no credentials.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}; {}", cause.en, next_step.en)]
+#[error("{}", cause.then(next_step))]
 pub struct Trouble {
     /// The cause, for programs.
     pub kind: Kind,
@@ -78,6 +59,14 @@ pub enum Kind {
 impl Error {
     pub(super) fn new(kind: Kind, cause: Message, next_step: Message) -> Self {
         Self::Remote(Box::new(Trouble { kind, cause, next_step }))
+    }
+
+    /// The cause, and for a service the next step too, in every language.
+    pub fn message(&self) -> Message {
+        match self {
+            Self::Read(error) => error.message(),
+            Self::Remote(trouble) => trouble.cause.then(&trouble.next_step),
+        }
     }
 
     /// What went wrong with the service; `None` if the fault is in the bytes or on this machine.

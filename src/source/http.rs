@@ -9,8 +9,8 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTE
 use reqwest::{StatusCode, redirect};
 use url::Url;
 
-use super::error::say;
 use super::{Error, Kind};
+use crate::say;
 
 /// A host that is up answers within a few lost packets.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -20,8 +20,9 @@ mod maxcompute;
 #[cfg(feature = "remote")]
 mod store;
 
+pub use crate::Message;
 pub use address::{Address, Link};
-pub use error::{Error, Kind, Message, Trouble};
+pub use error::{Error, Kind, Trouble};
 
 use std::io::Write;
 use std::time::SystemTime;

@@ -26,6 +26,7 @@ mod greenplum_pasted;
 mod greenplum_plans;
 mod greenplum_storage;
 mod growth;
+mod languages;
 mod link;
 mod masking;
 mod maxcompute;

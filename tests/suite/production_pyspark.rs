@@ -7,7 +7,7 @@ use crate::common::{self, Scratch, unskew};
 const SAMPLE: &str = "samples/spark/window-null-key/before.zstd";
 
 /// The sample's log as if a program had run its query under this description.
-fn described(scratch: &Scratch, description: &str, edit: impl Fn(String) -> String) -> String {
+pub fn described(scratch: &Scratch, description: &str, edit: impl Fn(String) -> String) -> String {
     let log = zstd::decode_all(&std::fs::read(SAMPLE).unwrap()[..]).unwrap();
     let line = |line: &str| {
         let mut event: Value = serde_json::from_str(line).unwrap();

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
 use crate::cli::Failure;
+use unskew::say;
 
 /// Linux gives up on a chain of symbolic links after this many.
 const MOST_LINKS: usize = 40;
@@ -48,7 +49,7 @@ fn descriptor(path: &Path) -> Option<String> {
 /// Changes the user's file in place, so that its owner, links and attributes stay. Until the new
 /// text is on disk, the old one is in a backup beside it.
 pub fn overwrite(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let failure = |error| Failure::in_file(path, error);
+    let failure = |error| Failure::io(path, error);
     let mut file = open_for_update(path).map_err(failure)?;
     let mut original = Vec::new();
     file.read_to_end(&mut original).map_err(failure)?;
@@ -61,10 +62,14 @@ pub fn overwrite(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     };
     let Err(error) = fill(bytes) else { return Ok(()) };
     if fill(&original).is_ok() {
-        return Err(failure(error).with_help("the file is as it was"));
+        return Err(failure(error).with_help(say!("the file is as it was", "文件内容没有改动")));
     }
     backup.disable_cleanup(true);
-    Err(failure(error).with_help(format!("the old text is in {}", backup.path().display())))
+    Err(failure(error).with_help(say!(
+        "the old text is in {backup}",
+        "原内容保存在 {backup}",
+        backup = backup.path().display()
+    )))
 }
 
 /// The owner of a read-only file may change it; it stays read-only.

@@ -11,26 +11,26 @@ pub(super) use self::files::overwrite;
 use super::Failure;
 use unskew::render::{Lang, log};
 use unskew::report::{Report, clean};
+use unskew::say;
 
 #[derive(Args)]
 pub(super) struct Output {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Language of the report [default: from the locale]
+    /// Language of the report and of errors [default: from the locale]
     #[arg(long, value_parser = super::choices::lang())]
     lang: Option<Lang>,
 }
 
 impl Output {
     pub fn lang(&self) -> Lang {
-        // The order in which POSIX consults them; the system's own setting serves Windows and macOS.
-        let set = ["LC_ALL", "LC_MESSAGES", "LANG"]
-            .iter()
-            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
-        let is_chinese =
-            || set.or_else(sys_locale::get_locale).is_some_and(|locale| locale.starts_with("zh"));
-        self.lang.unwrap_or_else(|| if is_chinese() { Lang::Zh } else { Lang::En })
+        self.lang.unwrap_or_else(super::language::of_locale)
+    }
+
+    /// JSON is kept and read by programs, so it is the same whoever ran the command.
+    pub fn lang_of_result(&self, is_json: bool) -> Lang {
+        if is_json { Lang::En } else { self.lang() }
     }
 
     /// Call it before any work, so that a mistake costs no time.
@@ -56,7 +56,13 @@ impl Output {
             input.canonicalize().is_ok_and(|input| real.starts_with(input))
         };
         if inputs.into_iter().any(is_input) {
-            return Err(Failure::in_file(path, "--output would overwrite an input"));
+            return Err(Failure::in_file(
+                path,
+                say!(
+                    "--output would overwrite an input",
+                    "--output 会覆盖输入文件，请换一个文件名"
+                ),
+            ));
         }
         Ok(())
     }
@@ -77,16 +83,19 @@ impl Output {
     ) -> Result<(), Failure> {
         let Some(path) = &self.output else {
             if io::stdout().is_terminal() {
-                return Err(Failure::new("an export is not for a terminal")
-                    .with_help("name a file with -o"));
+                return Err(Failure::new(say!(
+                    "an export is not printed to a terminal",
+                    "导出文件不适合直接输出到终端"
+                ))
+                .with_help(say!("name a file with -o", "请用 -o 指定文件")));
             }
             return fill(&mut io::stdout().lock()).and_then(|()| printed(io::stdout().flush()));
         };
         let mut failure = None;
         let written = files::write(path, |file| {
-            fill(file).map_err(|cause| io::Error::other(failure.insert(cause).message.clone()))
+            fill(file).map_err(|cause| io::Error::other(failure.insert(cause).message()))
         });
-        written.map_err(|error| failure.unwrap_or_else(|| Failure::in_file(path, error)))
+        written.map_err(|error| failure.unwrap_or_else(|| Failure::io(path, error)))
     }
 
     pub fn write(&self, text: &str) -> Result<(), Failure> {
@@ -101,7 +110,7 @@ impl Output {
         match &self.output {
             Some(path) => match files::write(path, |file| fill(file)) {
                 Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                    Err(Failure::in_file(path, error))
+                    Err(Failure::io(path, error))
                 }
                 _ => Ok(()),
             },
@@ -114,7 +123,7 @@ impl Output {
 pub(super) fn printed(result: io::Result<()>) -> Result<(), Failure> {
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("standard output: {error}")))
+            Err(Failure::new(say!("standard output: {error}", "无法写入标准输出：{error}")))
         }
         _ => Ok(()),
     }

@@ -9,11 +9,13 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::walk::Found;
-use super::failure::{CommandResult, Failure, one_line};
+use super::failure::{CommandResult, Failure};
 use super::input::Reading;
+use super::language::said;
 use super::output::{Output, printed};
 use unskew::render;
 use unskew::report::fleet::{self, Fleet, Ranking, Record, Seen};
+use unskew::say;
 use unskew::source::Address;
 
 /// Rank many jobs by the time and CoreMin that fixing their skew would win back
@@ -58,13 +60,16 @@ enum Format {
 
 impl Scan {
     pub fn run(mut self) -> CommandResult {
-        self.reading.lang = self.output.lang();
+        self.reading.lang =
+            self.output.lang_of_result(matches!(self.format, Format::Json | Format::Ndjson));
         self.output.must_spare(self.paths.iter().filter_map(Address::local))?;
         let found = Found::under(&self.paths, self.since);
-        let bar = ProgressBar::new(found.inputs.len() as u64).with_style(
-            ProgressStyle::with_template("scanning {wide_bar} {human_pos}/{human_len} {eta}")
-                .expect("a fixed template"),
-        );
+        let bar = ProgressBar::new(found.inputs.len() as u64)
+            .with_message(said(&say!("scanning", "正在扫描")))
+            .with_style(
+                ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len} {eta}")
+                    .expect("a fixed template"),
+            );
         let has_runs = match self.format {
             Format::Ndjson => self.stream(&found, &bar),
             Format::Text | Format::Json | Format::Html => self.rank(&found, &bar),
@@ -72,10 +77,14 @@ impl Scan {
         bar.finish_and_clear();
         has_runs?.then_some(ExitCode::SUCCESS).ok_or_else(|| {
             if self.since.is_some() && found.inputs.is_empty() && found.faults.is_empty() {
-                return Failure::new("no run is that recent")
-                    .with_help("go further back with --since");
+                return Failure::new(say!("no run is that recent", "这段时间内没有运行记录"))
+                    .with_help(say!(
+                        "go further back with --since",
+                        "请用 --since 指定更早的时间"
+                    ));
             }
-            Failure::new("no export could be read").with_help(render::pages::export_help(None))
+            Failure::new(say!("no export could be read", "没有读取到任何导出文件"))
+                .with_help(render::pages::export_help(None))
         })
     }
 
@@ -122,15 +131,15 @@ fn with_records<T>(
     take: impl FnOnce(&mut dyn Iterator<Item = Record>) -> T,
 ) -> T {
     let open = |address: &Address| {
-        let opened = reading
-            .unpack(address, Vec::new(), None)
-            .map_err(|error| one_line(&error, reading.lang));
+        let opened = reading.unpack(address, Vec::new(), None).map_err(|error| error.message());
         bar.inc(1);
         opened
     };
     let faults = found.faults.iter();
     let faults = faults.map(|(address, error)| {
-        Record::unreadable(&address.to_string(), one_line(error, reading.lang))
+        Record::unreadable(&address.to_string(), &error.message(), reading.lang)
     });
-    fleet::with_records(&found.inputs, open, |records| take(&mut faults.chain(records)))
+    fleet::with_records(&found.inputs, reading.lang, open, |records| {
+        take(&mut faults.chain(records))
+    })
 }

@@ -1,4 +1,3 @@
--- How evenly a table's key, and other keys, spread its rows. Scans the table once for each key.
 BEGIN READ ONLY;
 SET LOCAL optimizer = off;
 {settings}
@@ -34,8 +33,8 @@ BEGIN
     WHERE c.oid = root AND c.relkind IN ('r', 'p') AND p.policytype = 'p'
       AND coalesce(row_to_json(c) ->> 'relstorage', '') <> 'x';
     IF NOT FOUND THEN
-        RAISE EXCEPTION '% has no distribution key to change', root::regclass
-            USING HINT = 'Name a stored table that is not replicated. For a view, EXPLAIN shows its tables.';
+        RAISE EXCEPTION '{no_key}', root::regclass
+            USING HINT = '{hint}';
     END IF;
     target := format('%I.%I', policy.nspname, policy.relname);
     present := ARRAY(

@@ -1,4 +1,3 @@
--- The size of every table on every segment. Reads the catalog and file sizes, and no rows.
 WITH RECURSIVE family (member, root) AS (
     SELECT c.oid, c.oid
     FROM pg_class c

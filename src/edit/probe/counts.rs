@@ -1,6 +1,7 @@
 //! The text of a probe, from the rows that it counts.
 
 use super::rows::Rows;
+use crate::Lang;
 use crate::profile::{Engine, KeyCounts};
 use crate::sql::lexer::{self, Lexeme};
 
@@ -17,10 +18,11 @@ pub fn probe_table(
     table: Option<&str>,
     partitions: &[&str],
     key: &[String],
+    lang: Lang,
 ) -> String {
     let mut key: Vec<_> = key.iter().map(|expr| unqualified(engine, expr)).collect();
     if key.is_empty() {
-        key.push("<key>".to_owned());
+        key.push(lang.pick("<key>", "<键>").to_owned());
     }
     let equality =
         |(column, value): (&str, &str)| format!("{column} = {}", engine.dialect().string(value));
@@ -30,7 +32,7 @@ pub fn probe_table(
         Some(levels.map(equality).collect::<Vec<_>>().join(" AND ")).filter(|all| !all.is_empty())
     };
     let conditions: Vec<_> = partitions.iter().filter_map(condition).collect();
-    let mut from = table.unwrap_or("<table>").to_owned();
+    let mut from = table.unwrap_or(lang.pick("<table>", "<表名>")).to_owned();
     if !conditions.is_empty() {
         from += &format!("{MARGIN}WHERE {}", conditions.join(&format!("{MARGIN}   OR ")));
     }

@@ -46,7 +46,7 @@ impl Rows {
         };
         let others = select.filter.iter().flat_map(Expr::conjuncts).filter(is_other);
         Self::unfiltered(editor, select, key)
-            .filtered(others.map(|condition| Filter::of(editor, condition)).collect())
+            .filtered(editor, others.map(|condition| Filter::of(editor, condition)).collect())
     }
 
     /// The rows of the subquery of an IN or EXISTS, without its conditions on the select around it.
@@ -60,7 +60,7 @@ impl Rows {
         let own = select.filter.iter().flat_map(Expr::conjuncts).filter(is_own);
         let key: Vec<_> = test.pairs.iter().map(|pair| &pair.right).collect();
         Ok(Self::unfiltered(editor, select, &key)
-            .filtered(own.map(|condition| Filter::of(editor, condition)).collect()))
+            .filtered(editor, own.map(|condition| Filter::of(editor, condition)).collect()))
     }
 
     /// `salt` may read the select's groups, as `key` may.
@@ -101,7 +101,7 @@ impl Rows {
             from: sources(editor, select, &span),
             copied: vec![span],
         };
-        Ok(rows.filtered(filters::before_join(editor, operator)))
+        Ok(rows.filtered(editor, filters::before_join(editor, operator)))
     }
 
     fn unfiltered(editor: &Editor, select: &Select, key: &[&Expr]) -> Self {
@@ -114,12 +114,15 @@ impl Rows {
         }
     }
 
-    fn filtered(mut self, filters: Vec<Filter>) -> Self {
+    fn filtered(mut self, editor: &Editor, filters: Vec<Filter>) -> Self {
         for (position, Filter { text, span, is_guess }) in filters.into_iter().enumerate() {
             let keyword = if position == 0 { "WHERE" } else { "  AND" };
             self.from += &format!("{MARGIN}{keyword} {text}");
             if is_guess {
-                self.from += " -- drop this if it is another table's column; --schema tells";
+                self.from += editor.target.lang.pick(
+                    " -- drop this if it is another table's column; --schema tells",
+                    " -- 如果这是另一张表的列，请删掉此条件；传入 --schema 可自动判断",
+                );
             }
             self.copied.push(span);
         }

@@ -14,6 +14,7 @@ use super::meter::Meter;
 use super::{ZIP_IN_MEMORY, finish, open_stream, read_part};
 use crate::read::reader::Log;
 use crate::read::{Fault, Opened, Options, ReadError};
+use crate::say;
 
 // The layout is that of PKWARE's APPNOTE, section 4.3.
 const MEMBER: [u8; 4] = *b"PK\x03\x04";
@@ -61,8 +62,11 @@ pub fn open_arriving_zip(input: impl Read + Send, options: Options) -> Result<Op
     }
     let Choice::Log(reader, parts) = choose(&names)? else { return Err(several()) };
     if !parts.files.iter().copied().take(read).eq(0..read) {
-        let why = "the log was compacted while it was sent: try again";
-        return Err(Fault::Malformed(why.into()).into());
+        let why = say!(
+            "the log was compacted while it was sent: try again",
+            "日志在下载过程中被合并（compaction）了，请重试"
+        );
+        return Err(Fault::Malformed(why).into());
     }
     let mut log = log.unwrap_or_else(|| reader.begin(true, meter.options.sieve));
     if !parts.complete {
@@ -77,7 +81,8 @@ pub fn open_arriving_zip(input: impl Read + Send, options: Options) -> Result<Op
 }
 
 fn several() -> ReadError {
-    Fault::Malformed("the zip archive holds more than one log".into()).into()
+    Fault::Malformed(say!("the zip archive holds more than one log", "zip 压缩包中有多份日志"))
+        .into()
 }
 
 /// Gives `take` each member's name and bytes. Succeeds only if every checksum is right and the
@@ -99,7 +104,13 @@ fn each_member(
         let data: Stream = match method {
             STORED => Box::new((&mut input).take(size.into())),
             DEFLATED => Box::new(DeflateDecoder::new(&mut input)),
-            _ => return Err(Fault::Malformed("the zip archive is not deflated".into()).into()),
+            _ => {
+                return Err(Fault::Malformed(say!(
+                    "the zip archive is not compressed with Deflate",
+                    "zip 压缩包用的不是 Deflate 压缩方式"
+                ))
+                .into());
+            }
         };
         let mut data = CrcReader::new(data);
         let name = String::from_utf8_lossy(&name[..name_length]).into_owned();
@@ -150,9 +161,12 @@ fn cut_if_ended(error: io::Error) -> Fault {
 }
 
 fn cut() -> Fault {
-    Fault::CutOff("inside its zip archive".into())
+    Fault::CutOff(say!(
+        "the file is cut off inside its zip archive",
+        "文件不完整，zip 压缩包还没结束就中断了"
+    ))
 }
 
 fn damaged() -> ReadError {
-    Fault::Malformed("the zip archive is damaged".into()).into()
+    Fault::Malformed(say!("the zip archive is damaged", "zip 压缩包已损坏")).into()
 }

@@ -1,6 +1,7 @@
 //! The block framings of the Java libraries behind Spark's lz4, snappy and lzf codecs.
 //! None of them is the standard frame format of its algorithm.
 
+use crate::{Message, say};
 use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 
 pub const LZ4_MAGIC: &[u8] = b"LZ4Block";
@@ -40,7 +41,7 @@ pub fn lz4(input: &mut dyn BufRead) -> io::Result<Vec<u8>> {
     const CHECKSUM_BITS: u32 = 0x0fff_ffff;
 
     if array::<8>(input)? != LZ4_MAGIC {
-        return Err(damaged("a block lacks its mark"));
+        return Err(damaged(say!("a block lacks its mark", "数据块缺少起始标记")));
     }
     let [token] = array(input)?;
     let packed = u32::from_le_bytes(array(input)?) as usize;
@@ -51,10 +52,10 @@ pub fn lz4(input: &mut dyn BufRead) -> io::Result<Vec<u8>> {
         return Ok(Vec::new());
     }
     if token & 0xf0 != STORED {
-        block = lz4_flex::block::decompress(&block, length).map_err(damaged)?;
+        block = lz4_flex::block::decompress(&block, length).map_err(undecodable)?;
     }
     if twox_hash::XxHash32::oneshot(CHECKSUM_SEED, &block) & CHECKSUM_BITS != checksum {
-        return Err(damaged("a block fails its checksum"));
+        return Err(damaged(say!("a block fails its checksum", "数据块的校验和不对")));
     }
     Ok(block)
 }
@@ -67,21 +68,21 @@ pub fn snappy(input: &mut dyn BufRead) -> io::Result<Vec<u8>> {
         return Ok(Vec::new());
     }
     let block = bytes(input, u32::from_be_bytes(length) as usize)?;
-    bounded(snap::raw::decompress_len(&block).map_err(damaged)?)?;
-    snap::raw::Decoder::new().decompress_vec(&block).map_err(damaged)
+    bounded(snap::raw::decompress_len(&block).map_err(undecodable)?)?;
+    snap::raw::Decoder::new().decompress_vec(&block).map_err(undecodable)
 }
 
 /// Ning's `LZFOutputStream`.
 pub fn lzf(input: &mut dyn BufRead) -> io::Result<Vec<u8>> {
     let [b'Z', b'V', compressed @ (0 | 1), high, low] = array(input)? else {
-        return Err(damaged("a chunk lacks its mark"));
+        return Err(damaged(say!("a chunk lacks its mark", "数据块缺少起始标记")));
     };
     let packed = u16::from_be_bytes([high, low]).into();
     if compressed == 0 {
         return bytes(input, packed);
     }
     let length = u16::from_be_bytes(array(input)?).into();
-    lzf::decompress(&bytes(input, packed)?, length).map_err(damaged)
+    lzf::decompress(&bytes(input, packed)?, length).map_err(undecodable)
 }
 
 fn array<const N: usize>(input: &mut dyn BufRead) -> io::Result<[u8; N]> {
@@ -97,9 +98,17 @@ fn bytes(input: &mut dyn BufRead, length: usize) -> io::Result<Vec<u8>> {
 }
 
 fn bounded(length: usize) -> io::Result<usize> {
-    if length > MAX_BLOCK { Err(damaged("a block claims an impossible size")) } else { Ok(length) }
+    if length > MAX_BLOCK {
+        Err(damaged(say!("a block claims an impossible size", "数据块声明的大小不合理")))
+    } else {
+        Ok(length)
+    }
 }
 
-fn damaged(why: impl ToString) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, why.to_string())
+fn damaged(why: Message) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, why)
+}
+
+fn undecodable(error: impl std::fmt::Display) -> io::Error {
+    damaged(Message::verbatim(error))
 }

@@ -9,6 +9,7 @@ use super::blocks::{self, Blocks};
 use super::meter::Meter;
 use crate::read::Fault;
 use crate::read::limits::LAYERS;
+use crate::say;
 
 pub type Stream<'a> = Box<dyn Read + Send + 'a>;
 
@@ -45,9 +46,10 @@ impl<'a> Peeked<'a> {
             self = Self::new(Box::new(meter.unpacked(codec.name(), decoder)))?;
         }
         match foreign_archive(&self.head) {
-            Some(format) => {
-                Err(Fault::Malformed(format!("this is a {format} file: unpack it first")))
-            }
+            Some(format) => Err(Fault::Malformed(say!(
+                "this is a {format} file: unpack it first",
+                "这是 {format} 文件，请先解压"
+            ))),
             None => Ok(self),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::read::limits::{EXPANSION, EXPANSION_FLOOR};
 use crate::read::{Fault, Options};
+use crate::say;
 
 pub struct Meter<'a> {
     pub options: Options<'a>,
@@ -75,7 +76,12 @@ impl<R: Read> Read for Unpacked<'_, R> {
             }
             Err(error) if is_from_below(&error) => return Err(error),
             Err(error) => {
-                let damage = format!("the {} data is damaged: {error}", self.format);
+                let damage = say!(
+                    "the {format} data is damaged",
+                    "{format} 数据已损坏",
+                    format = self.format
+                )
+                .colon(&(&error).into());
                 return Err(io::Error::other(Fault::Malformed(damage)));
             }
         };
@@ -86,6 +92,14 @@ impl<R: Read> Read for Unpacked<'_, R> {
         }
         Ok(count)
     }
+}
+
+/// For an export that is of no use unless it is whole.
+pub fn cut_off() -> Fault {
+    Fault::CutOff(say!(
+        "the file is cut off inside its compressed data",
+        "文件不完整，压缩数据还没结束就中断了"
+    ))
 }
 
 /// Marks a failure of the disk or the network, so that no decoder takes it for the end of its data.

@@ -32,6 +32,7 @@ use self::meter::Meter;
 use super::limits::LAYERS;
 use super::reader::Log;
 use super::{Fault, Opened, Options, ReadError, streaming_readers};
+use crate::say;
 
 /// A zip is read from its end, so one that arrives as a stream is kept: in memory up to this size.
 const ZIP_IN_MEMORY: usize = 16 << 20;
@@ -157,7 +158,7 @@ fn open_stream<'a>(
     while input.by_ref().take(TEXT_AT_ONCE).read_to_end(&mut bytes)? > 0 {}
     limit.check(bytes.len())?;
     if meter.cut_off() {
-        return Err(Fault::CutOff("inside its compressed data".into()).into());
+        return Err(meter::cut_off().into());
     }
     super::into_text(bytes, encoding).map(Opened::Text)
 }
@@ -203,9 +204,13 @@ fn size(entry: &impl Entry) -> Option<u64> {
 fn zip_fault(error: ZipError) -> Fault {
     match error {
         ZipError::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => error.into(),
-        ZipError::Io(_) | ZipError::InvalidArchive(_) => {
-            Fault::Malformed(format!("the zip archive is cut off or damaged ({error})"))
-        }
-        _ => Fault::Malformed(format!("the zip archive cannot be read ({error}): unpack it first")),
+        ZipError::Io(_) | ZipError::InvalidArchive(_) => Fault::Malformed(say!(
+            "the zip archive is cut off or damaged ({error})",
+            "zip 压缩包不完整或已损坏（{error}）"
+        )),
+        _ => Fault::Malformed(say!(
+            "the zip archive cannot be read ({error}): unpack it first",
+            "无法读取该 zip 压缩包（{error}），请先解压"
+        )),
     }
 }

@@ -88,7 +88,7 @@ fn copy_text(
     } else {
         TEXT.check(io::copy(&mut input.take(TEXT.max + 1), &mut bytes)? as usize)?;
         if meter.cut_off() && !bytes.is_empty() {
-            return Err(Fault::CutOff("inside its compressed data".into()));
+            return Err(super::meter::cut_off());
         }
         let text = str::from_utf8(&bytes).map_err(|_| Fault::Encoding("UTF-8"))?;
         output.write_all(edit(text).as_bytes())?;

@@ -11,6 +11,7 @@ use super::wrap::Joined;
 use super::{DEEPEST_PLAN, expression, statement, too_deep};
 use crate::quoted::Syntax;
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 static JSON: Syntax = Syntax::new("\"", "{[", "}]").with_escapes();
 
@@ -34,7 +35,10 @@ pub fn plans(lines: &[Joined]) -> Result<Vec<Plan>, ReadError> {
         let object = mended_object(&rest[start..])
             .map_err(|fault| ReadError::from(fault).at_line(number(0) as u64))?;
         let mut plan = stacker::grow(STACK_BYTES, || parse(&object)).map_err(|error| {
-            let fault = Fault::Malformed("the plan is not JSON as the server writes it".into());
+            let fault = Fault::Malformed(say!(
+                "the plan is not JSON as the server writes it",
+                "执行计划不是数据库原样输出的 JSON"
+            ));
             ReadError::from(fault).at_line(number(error.line().saturating_sub(1)) as u64)
         })?;
         plan.line = number(0);
@@ -82,7 +86,10 @@ fn mended_object(text: &str) -> Result<Vec<u8>, Fault> {
             return Err(too_deep());
         }
     }
-    Err(Fault::CutOff("inside the JSON".into()))
+    Err(Fault::CutOff(say!(
+        "the file is cut off inside the JSON",
+        "文件不完整，JSON 还没结束就中断了"
+    )))
 }
 
 fn parse(object: &[u8]) -> serde_json::Result<Plan> {

@@ -9,6 +9,7 @@ use crate::profile::{Profile, Summary};
 use crate::read::cells::{self, Mark};
 use crate::read::grid::{self, Row};
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 const COORDINATOR_DBID: u64 = 1;
 
@@ -56,8 +57,13 @@ pub fn read(text: &str) -> Option<Result<Profile, ReadError>> {
         if let Some((_, first)) = faults.into_iter().next() {
             return Some(Err(first));
         }
-        return result
-            .map(|_| Err(Fault::Malformed("the listing has a header but no rows".into()).into()));
+        return result.map(|_| {
+            Err(Fault::Malformed(say!(
+                "the listing has a header but no rows",
+                "查询结果只有表头，没有数据行"
+            ))
+            .into())
+        });
     }
     Some(listing.into_profile().map_err(Into::into))
 }
@@ -124,7 +130,10 @@ impl Listing {
         };
         let value = value.ok_or_else(|| {
             let shown: String = cell.chars().take(24).collect();
-            Fault::Malformed(format!("`{shown}` is neither a count of rows nor a size"))
+            Fault::Malformed(say!(
+                "`{shown}` is neither a count of rows nor a size",
+                "`{shown}` 既不是行数，也不是大小"
+            ))
         })?;
         self.rounded |= matches!(figure, Figure::Size(unit) if unit > 1.0 || cell.ends_with('B'));
         let continues = |table: &Table| {
@@ -132,8 +141,9 @@ impl Listing {
                 && (table.line == result.line || !table.by_number.contains_key(&number))
         };
         match self.table(name(), result, continues).by_number.insert(number, value) {
-            Some(earlier) if earlier != value => Err(Fault::Malformed(format!(
-                "segment {number} is listed twice with different figures: group by the segment alone, or add a column with each table's name"
+            Some(earlier) if earlier != value => Err(Fault::Malformed(say!(
+                "segment {number} is listed twice with different figures: group by the segment alone, or add a column with each table's name",
+                "segment {number} 出现了两次，且数值不同：请只按 segment 分组，或增加一列表名"
             ))),
             _ => Ok(true),
         }
@@ -157,8 +167,9 @@ impl Listing {
             Figure::Coefficient => summary.variation = Some(value / 100.0),
             _ if value < 1.0 => summary.max_over_mean = Some(1.0 / (1.0 - value)),
             _ => {
-                return Err(Fault::Malformed(format!(
-                    "siffraction is {value}, and must be below 1"
+                return Err(Fault::Malformed(say!(
+                    "siffraction is {value}, and must be below 1",
+                    "siffraction 应小于 1，这里却是 {value}"
                 )));
             }
         }

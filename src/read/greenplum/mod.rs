@@ -31,6 +31,8 @@ use self::role::Role;
 use super::reader::Reader;
 use super::{Fault, ReadError};
 use crate::profile::{Caveat, Engine, ExportKind, Failure, JobStatus, Profile, Query};
+use crate::read::limits::Limit;
+use crate::say;
 
 /// The largest clusters have a few thousand.
 const MOST_SEGMENTS: u32 = 10_000;
@@ -56,9 +58,11 @@ impl Reader for Greenplum {
 fn read_plans(text: &str) -> Option<Result<Profile, ReadError>> {
     let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
     if has("<Node-Type>") || has("Node Type: \"") {
-        let message =
-            "plans in XML and YAML are not read: run EXPLAIN without FORMAT, or with FORMAT JSON";
-        return Some(Err(Fault::Malformed(message.into()).into()));
+        let message = say!(
+            "plans in XML and YAML are not read: run EXPLAIN without FORMAT, or with FORMAT JSON",
+            "不支持 XML 和 YAML 格式的执行计划：运行 EXPLAIN 时请去掉 FORMAT，或改用 FORMAT JSON"
+        );
+        return Some(Err(Fault::Malformed(message).into()));
     }
     let is_json = has("\"Node Type\"");
     if !is_json && !["Motion", "(cost=", "(actual"].into_iter().any(has) {
@@ -96,8 +100,11 @@ fn profile(mut plans: Vec<Plan>, failure: Option<Failure>) -> Result<Profile, Re
     let first_line = plans[0].line as u64;
     plans.retain(is_greenplum);
     if plans.is_empty() {
-        let message = "the plan has no Motion and no slices: it is PostgreSQL's, or only a part of it was copied";
-        return Err(ReadError::from(Fault::Malformed(message.into())).at_line(first_line));
+        let message = say!(
+            "the plan has no Motion and no slices: either it is PostgreSQL's, or only a part of it was copied",
+            "执行计划中没有 Motion 和 slice：它可能来自 PostgreSQL，也可能没有复制完整"
+        );
+        return Err(ReadError::from(Fault::Malformed(message)).at_line(first_line));
     }
     let (mut queries, mut caveats) = (Vec::new(), Vec::new());
     for plan in &plans {
@@ -166,10 +173,12 @@ fn check_limits(plan: &Plan) -> Result<(), Fault> {
     if plan.nodes.iter().filter(|node| node.motion().is_some() || node.subplan.is_some()).count()
         > MOST_SLICES
     {
-        return Err(Fault::Limit {
-            what: "the number of slices and subplans",
-            limit: MOST_SLICES.to_string(),
-        });
+        return Err(Limit::count(
+            "the number of slices and subplans",
+            "slice 和子计划的个数",
+            MOST_SLICES as u64,
+        )
+        .fault());
     }
     let mut depths: Vec<usize> = Vec::with_capacity(plan.nodes.len());
     for node in &plan.nodes {
@@ -179,9 +188,9 @@ fn check_limits(plan: &Plan) -> Result<(), Fault> {
 }
 
 fn too_many_segments() -> Fault {
-    Fault::Limit { what: "the number of segments", limit: MOST_SEGMENTS.to_string() }
+    Limit::count("the number of segments", "segment 的个数", MOST_SEGMENTS.into()).fault()
 }
 
 fn too_deep() -> Fault {
-    Fault::Limit { what: "the depth of the plan", limit: format!("{DEEPEST_PLAN} nodes") }
+    Limit::count("the depth of the plan", "执行计划的层数", DEEPEST_PLAN as u64).fault()
 }

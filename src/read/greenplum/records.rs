@@ -10,6 +10,7 @@ use crate::profile::{
     Task,
 };
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 const MARK: &str = "unskew ";
 const KINDS: [&str; 6] = ["bytes", "rows", "unique", "key", "candidate", "measured"];
@@ -38,7 +39,10 @@ pub fn read(text: &str) -> Option<Result<Profile, ReadError>> {
         }
     }
     if records.stages.is_empty() {
-        let fault = Fault::Malformed("no row of the storage probe's result is whole".into());
+        let fault = Fault::Malformed(say!(
+            "no row of the storage probe's result is whole",
+            "存储探查的结果中没有一行是完整的"
+        ));
         return Some(Err(ReadError::from(fault).at_line(*skipped.first()?)));
     }
     let count = skipped.len() as u64;

@@ -11,6 +11,7 @@ use crate::profile::{
     Capacity, Caveat, Engine, ExportKind, HostIndex, Profile, Query, Source, Stage, Summary, Task,
 };
 use crate::read::Fault;
+use crate::read::limits::Limit;
 
 /// Tables times segments. Empty segments are filled in, so a short file could otherwise ask for any number.
 const MOST_ENTRIES: usize = 5_000_000;
@@ -62,10 +63,12 @@ impl Listing {
             return Err(too_many_segments());
         }
         if self.tables.len() * segments as usize > MOST_ENTRIES {
-            return Err(Fault::Limit {
-                what: "tables times segments",
-                limit: MOST_ENTRIES.to_string(),
-            });
+            return Err(Limit::count(
+                "the number of tables times the number of segments",
+                "表数与 segment 数的乘积",
+                MOST_ENTRIES as u64,
+            )
+            .fault());
         }
         let unread = || self.skipped.iter().chain(&self.skipped_results);
         let skipped =

@@ -8,6 +8,7 @@ use super::tree::{Json, TOO_MANY_VALUES, TOO_MANY_WORKERS, is_key};
 use super::{detail, json_summary, model, submitted, summary};
 use crate::profile::{ExportKind, Profile};
 use crate::read::{Fault, ReadError, limits};
+use crate::say;
 
 /// Keys that no other engine's JSON has.
 const MARKERS: [&str; 10] = [
@@ -72,8 +73,11 @@ fn profile(mut body: &str, mut lines_before: usize) -> Result<Profile, ReadError
         body = rest;
     }
     if statements.is_empty() {
-        let message = "the JSON lists no stages; the task may not have started, may have needed no Fuxi job, or its details have expired";
-        return Err(Fault::Malformed(message.into()).into());
+        let message = say!(
+            "the JSON lists no stages; the task may not have started, may have needed no Fuxi job, or its details have expired",
+            "JSON 中没有任何 Task：作业可能还没开始，可能不需要 Fuxi Job，也可能详情已过期"
+        );
+        return Err(Fault::Malformed(message).into());
     }
     let listed = statements.iter().flat_map(|s| &s.stages).any(|stage| !stage.workers.is_empty());
     model::profile(
@@ -86,7 +90,10 @@ fn profile(mut body: &str, mut lines_before: usize) -> Result<Profile, ReadError
 fn fault(error: &serde_json::Error, body: &str, lines_before: usize) -> ReadError {
     let column = error.column();
     let fault = match error.classify() {
-        Category::Eof => Fault::CutOff(format!("inside the JSON, at column {column}")),
+        Category::Eof => Fault::CutOff(say!(
+            "the file is cut off inside the JSON, at column {column}",
+            "文件不完整，JSON 在第 {column} 列中断"
+        )),
         Category::Data if error.to_string().starts_with(TOO_MANY_VALUES) => {
             limits::JSON_VALUES.fault()
         }
@@ -94,16 +101,21 @@ fn fault(error: &serde_json::Error, body: &str, lines_before: usize) -> ReadErro
             limits::WORKERS.fault()
         }
         // The library's message would quote the value.
-        Category::Data => Fault::Malformed(format!(
-            "the worker at column {column} is not an object with an id, times and counters"
+        Category::Data => Fault::Malformed(say!(
+            "the worker at column {column} is not an object with an id, times and counters",
+            "第 {column} 列的实例格式不对，应是含有 id、时间和计数器的对象"
         )),
-        _ if body.trim_start().starts_with("{'") => {
-            Fault::Malformed("this is a printed Python dict; save it with `json.dump`".into())
-        }
+        _ if body.trim_start().starts_with("{'") => Fault::Malformed(say!(
+            "this is a printed Python dict; save it with `json.dump`",
+            "这是 print 输出的 Python 字典，请改用 `json.dump` 保存"
+        )),
         _ => {
             let message = error.to_string();
             let cause = message.split(" at line ").next().unwrap_or_default();
-            Fault::Malformed(format!("the JSON is broken at column {column}: {cause}"))
+            Fault::Malformed(say!(
+                "the JSON is broken at column {column}: {cause}",
+                "JSON 在第 {column} 列有语法错误（{cause}）"
+            ))
         }
     };
     ReadError::from(fault).at_line((lines_before + error.line()) as u64)

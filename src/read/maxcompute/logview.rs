@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::facts::{self, Port, StageFacts, Statement};
 use super::names::{StageName, WorkerId};
 use super::{model, pasted, summary};
+use crate::page::Translated;
 use crate::profile::{ExportKind, HostIndex, Profile, Spread, Task, TaskStatus};
 use crate::read::table::header::Column;
 use crate::read::table::record::{self, Record};
 use crate::read::table::{plain, sheet};
 use crate::read::{Fault, ReadError, cells};
+use crate::say;
 
 const STATUS_HEADING: &str = "Stage(task):";
 /// A table shows what it is within this many bytes.
@@ -80,8 +82,19 @@ fn workers(rows: &[&Record], hosts: &[&str]) -> Result<Statement, ReadError> {
     let mut statement = Statement::default();
     let mut by_stage: BTreeMap<(&str, &str), Vec<(&Record, Task)>> = BTreeMap::new();
     for &row in rows {
-        let id = row.value(Column::Task, "a worker's id such as R2_1#0_0", WorkerId::parse)?;
-        let id = id.ok_or_else(|| row.fault("the row has no worker id such as R2_1#0_0".into()))?;
+        let id = row.value(
+            Column::Task,
+            Translated {
+                en: "a worker's id such as R2_1#0_0", zh: "实例 ID（形如 R2_1#0_0）"
+            },
+            WorkerId::parse,
+        )?;
+        let id = id.ok_or_else(|| {
+            row.fault(say!(
+                "the row has no worker id such as R2_1#0_0",
+                "该行没有实例 ID（形如 R2_1#0_0）"
+            ))
+        })?;
         let fuxi_job = row.text(Column::Query).unwrap_or(id.fuxi_job);
         let listed = by_stage.entry((fuxi_job, id.stage)).or_default();
         let host = row.text(Column::Host).and_then(|host| hosts.binary_search(&host).ok());
@@ -109,7 +122,12 @@ fn stages(rows: &[&Record]) -> Result<Statement, ReadError> {
     let mut stages = BTreeMap::new();
     for row in rows {
         let name = row.text(Column::Stage).or(row.text(Column::Task));
-        let name = name.ok_or(Fault::Malformed("a row of the stage table has no name".into()))?;
+        let name = name.ok_or_else(|| {
+            Fault::Malformed(say!(
+                "a row of the stage table has no name",
+                "Task 列表中有一行没有名称"
+            ))
+        })?;
         let all = |text: &str| {
             u32::try_from(cells::count(text.split('(').next()?.rsplit('/').next()?.trim())?).ok()
         };
@@ -117,7 +135,14 @@ fn stages(rows: &[&Record]) -> Result<Statement, ReadError> {
             |figure: Option<u64>| Spread { total: figure.map(|n| n as f64), ..Spread::default() };
         let task = &row.task;
         let stage = StageFacts {
-            width: row.value(Column::Tally, "a count of workers such as 0/24/24", all)?,
+            width: row.value(
+                Column::Tally,
+                Translated {
+                    en: "a count of workers such as 0/24/24",
+                    zh: "实例数（形如 0/24/24）",
+                },
+                all,
+            )?,
             start_s: task.start_s.get(),
             end_s: task.end_s(),
             inputs: vec![Port {

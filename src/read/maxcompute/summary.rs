@@ -6,6 +6,7 @@ use super::joined::unjoined;
 use crate::profile::{Caveat, Spread};
 use crate::read::cells::{self, Mark};
 use crate::read::{Fault, ReadError, grid};
+use crate::say;
 
 /// How long a record may grow while the rest of its wrapped line is looked for.
 const MAX_WRAPPED: usize = 4096;
@@ -58,7 +59,11 @@ pub fn statements(text: &str, caveats: &mut Vec<Caveat>) -> Result<Vec<Statement
     cut_off |= reader.is_incomplete();
     reader.finish_statement();
     if reader.done.is_empty() {
-        return Err(Fault::CutOff("before the Summary's first stage".into()).into());
+        return Err(Fault::CutOff(say!(
+            "the file is cut off before the Summary's first stage",
+            "文件不完整，还没到 Summary 的第一个 Task 就中断了"
+        ))
+        .into());
     }
     caveats.extend(cut_off.then_some(Caveat::CutOff));
     caveats.extend(reader.abandoned.then_some(Caveat::Unfinished));
@@ -86,7 +91,12 @@ impl<'a> Reader<'a> {
             line.split_once(':').map_or((line, None), |(label, value)| (label, Some(value.trim())));
         let number = || {
             let figure = value.and_then(|value| Mark::Point.number(value));
-            figure.ok_or_else(|| Fault::Malformed(format!("`{label}` is not followed by a number")))
+            figure.ok_or_else(|| {
+                Fault::Malformed(say!(
+                    "`{label}` is not followed by a number",
+                    "`{label}` 后面缺少数字"
+                ))
+            })
         };
         match (label.to_ascii_lowercase().as_str(), value) {
             ("resource cost", Some(cost)) => {
@@ -222,9 +232,10 @@ impl<'a> Reader<'a> {
 }
 
 fn lacks_figures(what: &str) -> Fault {
-    Fault::Malformed(format!(
-        "{} lacks a number where its min, max or total should be",
-        cells::excerpt(what)
+    Fault::Malformed(say!(
+        "{what} lacks a number where its min, max or total should be",
+        "{what} 的 min、max 或总数缺少数字",
+        what = cells::excerpt(what)
     ))
 }
 

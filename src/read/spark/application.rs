@@ -19,6 +19,7 @@ use super::stage_log::StageLog;
 use crate::profile::{HostIndex, Task, TaskStatus};
 use crate::read::Fault;
 use crate::read::limits::{LOG_STAGES, PLAN_MEMORY, RECORDS, RUNNING_TASKS, TASKS};
+use crate::say;
 
 /// Spark lets idle executors go within minutes, so their events tell how long a last task has been
 /// running. One that comes after a day's silence tells of a wrong clock or of logs that were joined.
@@ -99,8 +100,11 @@ impl Application {
                 }
             }
             Event::ApplicationStart(_) if self.start.is_some() => {
-                let why = "the log holds more than one application: pass each in a file of its own";
-                return Err(Fault::Malformed(why.into()));
+                let why = say!(
+                    "the log holds more than one application: pass each in a file of its own",
+                    "日志中有多个应用：请把每个应用存为单独的文件"
+                );
+                return Err(Fault::Malformed(why));
             }
             Event::ApplicationStart(start) => self.start = Some(start),
             Event::ApplicationEnd(end) => {

@@ -37,6 +37,7 @@ use self::lines::Batch;
 use super::reader::{Files, Log, Parts, QuerySink, Reader, Sieve, Streaming};
 use super::{Fault, ReadError};
 use crate::profile::{Caveat, Engine, Profile};
+use crate::say;
 
 /// Milliseconds since the Unix epoch.
 type Millis = u64;
@@ -143,9 +144,15 @@ impl Log for EventLog {
         let cut_off = cut_off || self.cut_off;
         if self.events == 0 {
             let fault = match (cut_off, self.lines) {
-                (true, _) => Fault::CutOff("before the end of its first event".into()),
+                (true, _) => Fault::CutOff(say!(
+                    "the file is cut off before the end of its first event",
+                    "文件不完整，第一个事件还没结束就中断了"
+                )),
                 (false, 0) => Fault::Empty,
-                (false, _) => Fault::Malformed("no line is an event of a Spark application".into()),
+                (false, _) => Fault::Malformed(say!(
+                    "no line is an event of a Spark application",
+                    "文件中没有一行是 Spark 应用的事件"
+                )),
             };
             return Err(fault.of(Engine::Spark));
         }

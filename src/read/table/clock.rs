@@ -4,6 +4,7 @@ use super::header::Column;
 use super::sheet::Sheet;
 use crate::read::cells::{self, Calendar, DAY_S, Mark};
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 /// A spreadsheet's day numbers for the years 2000 to 2099, and for 1 January 1970.
 const SERIAL_DAYS: std::ops::Range<f64> = 36_526.0..73_051.0;
@@ -49,8 +50,9 @@ impl Clock {
                 let (a, b) = (span(dates(one, true)), span(dates(other, true)));
                 if a.max(b).is_finite() && a.min(b) > 7.0 * DAY_S {
                     let value = cells::excerpt(first);
-                    let message = format!(
-                        "{value} may have the day or the month first; write dates as 2025-01-31"
+                    let message = say!(
+                        "{value} may have the day or the month first; write dates as 2025-01-31",
+                        "无法判断 {value} 是日在前还是月在前；请把日期写成 2025-01-31 的形式"
                     );
                     return Err(ReadError::from(Fault::Malformed(message)).at_line(line));
                 }

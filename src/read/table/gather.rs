@@ -9,6 +9,7 @@ use crate::parallel;
 use crate::profile::Caveat;
 use crate::read::grid::{self, Cell, Place, Row, Scanner, Style};
 use crate::read::{Fault, ReadError, cells, limits};
+use crate::say;
 
 /// How far down the first header may stand.
 const HEADER_WITHIN_ROWS: usize = 200;
@@ -185,8 +186,9 @@ impl<'a> Gathering<'a> {
             Kind::Repeat => {}
             Kind::Header(sheet) => self.begin(*sheet)?,
             Kind::Long => {
-                let message = format!(
-                    "the row has {length} cells and the header {expected}; put quotes around a value that holds the separator"
+                let message = say!(
+                    "the row has {length} cells and the header {expected}; put quotes around a value that holds the separator",
+                    "该行有 {length} 列，而表头有 {expected} 列；含有分隔符的值请加上引号"
                 );
                 return Err(ReadError::from(Fault::Malformed(message)).at_line(row.line));
             }

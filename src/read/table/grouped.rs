@@ -10,6 +10,7 @@ use super::record::{Notation, Record};
 use super::sheet::{Sheet, SheetRow};
 use crate::parallel;
 use crate::read::{ReadError, limits};
+use crate::say;
 
 /// Orders `2` before `10`.
 pub fn natural(name: &str) -> (usize, &str) {
@@ -24,9 +25,11 @@ pub fn name<'s>(row: SheetRow<'s>, column: Column) -> Result<&'s str, ReadError>
         (Some(text), _) => {
             Ok(text.strip_suffix(".0").filter(|n| n.parse::<u64>().is_ok()).unwrap_or(text))
         }
-        (None, Some((_, field))) => {
-            Err(row.fault(format!("the cell under `{}` is empty", field.title)))
-        }
+        (None, Some((_, field))) => Err(row.fault(say!(
+            "the cell under `{title}` is empty",
+            "`{title}` 列的值为空",
+            title = field.title
+        ))),
         (None, None) => Ok("1"),
     }
 }

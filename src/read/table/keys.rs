@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::profile::{AmbiguousBlank, KeyCount, KeyCounts};
 use crate::read::grid::{self, Cell, Row};
 use crate::read::{Fault, ReadError, cells, limits};
+use crate::say;
 
 const NULLS: [&str; 5] = ["null", "\\n", "<null>", "[null]", "(null)"];
 /// The probe's own titles, folded.
@@ -22,12 +23,15 @@ pub fn parse_keys(text: &str) -> Result<KeyCounts, ReadError> {
     let mut rows: Vec<Row> = grid::rows(&text).take(limits::TABLE_ROWS.max as usize + 1).collect();
     limits::TABLE_ROWS.check(rows.len())?;
     drop_empty_columns(&mut rows);
-    let message = "no row has a key and then its count; save the probe's result as CSV, or as the console prints it";
+    let message = say!(
+        "no row has a key and then its count; save the probe's result as CSV, or as the console prints it",
+        "没有一行是“键、行数”的格式；请把探查结果存为 CSV，或原样保存控制台的输出"
+    );
     let table = Table::marked(&rows)
         .or_else(|| Table::of(&rows))
         .filter(|table| !table.body.is_empty())
         .filter(|table| table.column(SALT_TITLE).is_none_or(|at| !table.key_columns.contains(&at)))
-        .ok_or(Fault::Malformed(message.into()))?;
+        .ok_or(Fault::Malformed(message))?;
 
     let cells = || table.body.iter().flat_map(|row| table.key_of(row));
     // Where every cell is quoted, quotes do not set a string apart from NULL.
@@ -91,8 +95,7 @@ fn unmarked(text: &str) -> Result<&str, ReadError> {
     let (open, close) = KeyCounts::VALUE_MARKS;
     text.strip_prefix(open).and_then(|rest| rest.strip_suffix(close)).ok_or_else(|| {
         let value = cells::excerpt(text);
-        let message = format!(
-            "{value} is not a whole {open}value{close}; save the result as CSV, or print it without shortening its cells"
+        let message = say!("{value} is not a whole {open}value{close}; save the result as CSV, or print it without shortening its cells", "{value} 不完整，应形如 {open}值{close}；请把结果存为 CSV，或在输出时不要截断单元格"
         );
         Fault::Malformed(message).into()
     })
@@ -197,11 +200,14 @@ impl<'r> Table<'r> {
     fn count_of(&self, row: &Row) -> Result<u64, ReadError> {
         let (found, width, count) = (row.cells.len(), self.width, row.get(self.count_column));
         let message = match cells::count(count) {
-            _ if found != width => format!(
-                "the row has {found} cells and the first one {width}; save the result as CSV, with quotes around a value that holds the separator"
+            _ if found != width => say!(
+                "the row has {found} cells and the first one {width}; save the result as CSV, with quotes around a value that holds the separator",
+                "该行有 {found} 列，而第一行有 {width} 列；请把结果存为 CSV，含有分隔符的值加上引号"
             ),
             Some(count) => return Ok(count),
-            None => format!("{} is not a count", cells::excerpt(count)),
+            None => {
+                say!("{value} is not a count", "{value} 不是行数", value = cells::excerpt(count))
+            }
         };
         Err(ReadError::from(Fault::Malformed(message)).at_line(row.line))
     }

@@ -12,6 +12,7 @@ use super::sheet::SheetRow;
 use crate::parallel;
 use crate::profile::{Figure, HostIndex, Source, Task, TaskStatus};
 use crate::read::{ReadError, cells};
+use crate::say;
 
 /// A stage as its rows give it.
 pub struct Listed<'s> {
@@ -214,9 +215,8 @@ fn merge_twins<'s>(
             let mut succeeded = twins.iter().filter(|(_, task)| has_succeeded(task));
             if let (Some(&(first, _)), Some(&(second, _))) = (succeeded.next(), succeeded.next()) {
                 let task = cells::excerpt(row(second).text(Column::Task).unwrap_or_default());
-                return Err(row(second).fault(format!(
-                    "task {task} of stage {stage} also succeeds on line {}, with other figures; keep one run in a file, or tell the rows apart with a `query`, `stage` or `attempt` column",
-                    row(first).line()
+                return Err(row(second).fault(say!("task {task} of stage {stage} also succeeds on line {line}, with other figures; keep one run in a file, or tell the rows apart with a `query`, `stage` or `attempt` column", "阶段 {stage} 的任务 {task} 在第 {line} 行也有一条成功记录，且数值不同；请在一个文件中只放一次运行，或用 `query`、`stage`、`attempt` 列加以区分",
+                    line = row(first).line()
                 )));
             }
             for (extra, (_, task)) in twins.iter().enumerate() {

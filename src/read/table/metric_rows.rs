@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use crate::profile::{Source, Spread, Stage};
 use crate::read::cells::{self, Mark};
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 /// The longest label is `Shuffle Read Fetch Wait Time`. A few words are to spare.
 const LABEL_WORDS: usize = 8;
@@ -91,19 +92,27 @@ pub fn metrics(words: &[Word]) -> Result<Vec<Metric>, ReadError> {
         let values: Vec<_> = std::iter::from_fn(|| value(&mut words)).collect();
         let Some((label, line)) = label(&before) else { continue };
         let kind = Kind::of(&label);
-        let fault = |what: &str| {
-            ReadError::from(Fault::Malformed(format!("`{label}` {what}"))).at_line(line)
-        };
+        let fault = |message| ReadError::from(Fault::Malformed(message)).at_line(line);
         let has_unit = |(amount, _): &(String, _)| amount.ends_with(char::is_alphabetic);
         let mixes_units = values.iter().any(has_unit) && !values.iter().all(has_unit);
         match (values.len(), kind) {
             (VALUES, _) if !mixes_units => {}
             (_, Kind::Other) => continue,
-            _ => return Err(fault("needs five values with their units, from Min to Max")),
+            _ => {
+                return Err(fault(say!(
+                    "`{label}` needs five values with their units, from Min to Max",
+                    "`{label}` 应有从 Min 到 Max 的五个值，且都带单位"
+                )));
+            }
         }
         let (mut amount, mut records) = Default::default();
         if kind != Kind::Other {
-            let wrong = || fault("does not have five figures that rise from Min to Max");
+            let wrong = || {
+                fault(say!(
+                    "`{label}` does not have five figures that rise from Min to Max",
+                    "`{label}` 应是从 Min 到 Max 依次增大的五个数"
+                ))
+            };
             let mark = values.iter().find_map(|(amount, _)| Mark::shown_by(amount));
             let amounts = values.iter().map(|(text, _)| match kind {
                 Kind::Duration => cells::seconds(text, 1.0, mark.unwrap_or_default()),
@@ -167,8 +176,11 @@ pub fn stage(metrics: &[Metric], header_line: u64) -> Result<(Stage, Vec<&str>),
         &[Kind::Spill],
     ]
     .map(most_uneven);
-    let message = "the Summary Metrics have no `Duration` row; copy the whole table";
-    let no_duration = || ReadError::from(Fault::Malformed(message.into())).at_line(header_line);
+    let message = say!(
+        "the Summary Metrics have no `Duration` row; copy the whole table",
+        "Summary Metrics 中没有 `Duration` 这一行，请复制整张表"
+    );
+    let no_duration = || ReadError::from(Fault::Malformed(message)).at_line(header_line);
     let mut stage = Stage::default();
     stage.summary.duration_s = duration.ok_or_else(no_duration)?.amount;
     if let Some(read) = read {

@@ -12,12 +12,14 @@ use super::listed::Listed;
 use super::record::{self, Notation};
 use super::sheet::Sheet;
 use super::{attempts, stages};
+use crate::page::Translated;
 use crate::parallel;
 use crate::profile::{
     Caveat, Edge, Flow, HostIndex, Operator, OperatorKind, Profile, Query, Shuffle, Source, Stage,
     StageIndex,
 };
 use crate::read::{ReadError, cells, limits};
+use crate::say;
 
 pub fn profile(sheets: &[Sheet], caveats: Vec<Caveat>) -> Result<Profile, ReadError> {
     let notations = sheets.iter().map(Notation::of).collect::<Result<Vec<_>, _>>()?;
@@ -87,9 +89,10 @@ fn check_spelling(table: &Table, groups: &[Group]) -> Result<(), ReadError> {
         let plain: String = id.trim_end_matches('.').chars().map(cells::narrow).collect();
         if let Some(other) = seen.insert(plain.to_lowercase(), id) {
             let (id, other) = (cells::excerpt(id), cells::excerpt(other));
-            return Err(table
-                .row(&entries[0])
-                .fault(format!("stage {id} is also spelled {other}; use one spelling")));
+            return Err(table.row(&entries[0]).fault(say!(
+                "stage {id} is also spelled {other}; use one spelling",
+                "阶段 {id} 还被写成了 {other}，请统一写法"
+            )));
         }
     }
     Ok(())
@@ -136,9 +139,11 @@ fn described(stage: &Listed, positions: &FxHashMap<&str, StageIndex>) -> Result<
             ..Shuffle::default()
         }));
     }
-    let width = stage
-        .first_row
-        .value(Column::Width, "a count", |text| u32::try_from(cells::count(text)?).ok())?;
+    let width = stage.first_row.value(
+        Column::Width,
+        Translated { en: "a count", zh: "整数" },
+        |text| u32::try_from(cells::count(text)?).ok(),
+    )?;
     let upstream = upstream.into_iter().map(|from| Edge { from, flow: Flow::Barrier }).collect();
     Ok(Stage {
         id: stage.id.to_owned(),

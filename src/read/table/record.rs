@@ -7,9 +7,11 @@ use super::clock::Clock;
 use super::header::Column;
 use super::sheet::{Sheet, SheetRow};
 use super::sizes::Sizes;
+use crate::page::Translated;
 use crate::profile::{Source, Task, TaskStatus};
 use crate::read::cells::{self, Mark};
 use crate::read::{Fault, ReadError};
+use crate::say;
 
 pub struct Record<'s> {
     pub row: SheetRow<'s>,
@@ -52,7 +54,11 @@ pub fn for_each<'s>(
 
 pub fn refuse_empty(sheets: &[Sheet]) -> Result<(), ReadError> {
     if sheets.iter().all(|sheet| sheet.row_count() == 0) {
-        return Err(Fault::Malformed("the table has a header and no rows".into()).into());
+        return Err(Fault::Malformed(say!(
+            "the table has a header and no rows",
+            "表格只有表头，没有数据行"
+        ))
+        .into());
     }
     Ok(())
 }
@@ -69,10 +75,11 @@ pub struct Notation {
 impl Notation {
     pub fn of(sheet: &Sheet) -> Result<Self, ReadError> {
         if !sheet.is_timed() {
-            let message = "the table needs a `duration` column, or both `start` and `end`";
-            return Err(
-                ReadError::from(Fault::Malformed(message.into())).at_line(sheet.header_line)
+            let message = say!(
+                "the table needs a `duration` column, or both `start` and `end`",
+                "表格需要有 `duration` 列，或同时有 `start` 和 `end` 两列"
             );
+            return Err(ReadError::from(Fault::Malformed(message)).at_line(sheet.header_line));
         }
         let stated = sheet.field(Column::Duration).and_then(|(_, field)| field.unit);
         // Times that show no mark of their own take that of the table.
@@ -102,13 +109,20 @@ impl Notation {
         let sheet = row.sheet;
         let unit = |column| sheet.field(column).and_then(|(_, field)| field.unit).unwrap_or(1.0);
         let time = |column| {
-            row.value(column, "a point in time", |text| self.clock.seconds(text, self.mark))
+            row.value(column, Translated { en: "a point in time", zh: "时间点" }, |text| {
+                self.clock.seconds(text, self.mark)
+            })
         };
         let duration = |column, unit_s, mark| {
-            row.value(column, "a duration", |text| cells::seconds(text, unit_s, mark))
+            row.value(column, Translated { en: "a duration", zh: "时长" }, |text| {
+                cells::seconds(text, unit_s, mark)
+            })
         };
 
-        let statuses = "a status such as success, failed, killed or running";
+        let statuses = Translated {
+            en: "a status such as success, failed, killed or running",
+            zh: "状态（如 success、failed、killed 或 running）",
+        };
         let status = row.value(Column::Status, statuses, Status::of)?;
         let open_ended = row.text(Column::Start).is_some()
             && row.text(Column::End).or(row.text(Column::Duration)).is_none();
@@ -118,21 +132,27 @@ impl Notation {
             TaskStatus::Succeeded
         }));
         let outcome = status.outcome();
-        let attempt = row.value(Column::Attempt, "a small number", |text| {
-            u16::try_from(cells::count(text.trim_end_matches(" (speculative)"))?).ok()
-        })?;
+        let attempt = row.value(
+            Column::Attempt,
+            Translated { en: "a small number", zh: "较小的整数" },
+            |text| u16::try_from(cells::count(text.trim_end_matches(" (speculative)"))?).ok(),
+        )?;
         let (start_s, end_s) = (time(Column::Start)?, time(Column::End)?);
         let elapsed = start_s.zip(end_s).map(|(start, end)| end - start);
         let ended = status.has_ended();
         let duration_s = duration(Column::Duration, self.duration_unit_s, self.mark)?
             .or(elapsed.filter(|_| ended));
         if ended && elapsed.is_some_and(|elapsed| elapsed < 0.0) {
-            return Err(row.fault(
-                "the task ends before it starts; if it ran past midnight, add the dates".into(),
-            ));
+            return Err(row.fault(say!(
+                "the task ends before it starts; if it ran past midnight, add the dates",
+                "任务的结束时间早于开始时间；如果跨过了零点，请补上日期"
+            )));
         }
         if outcome == Some(TaskStatus::Succeeded) && duration_s.is_none() {
-            return Err(row.fault("the row has no duration, nor a start and an end".into()));
+            return Err(row.fault(say!(
+                "the row has no duration, nor a start and an end",
+                "该行既没有耗时，也没有起止时间"
+            )));
         }
         let mut task = Task {
             attempt: attempt.unwrap_or(0),
@@ -168,9 +188,10 @@ fn unshown_mark(sheet: &Sheet, unit_s: Option<f64>) -> Result<Mark, ReadError> {
     else {
         return Ok(Mark::Point);
     };
-    let message = format!(
-        "in {} the `{doubtful}` may mark thousands or decimals; save the column without thousands separators, and decimals as 1.2340",
-        cells::excerpt(text)
+    let message = say!(
+        "in {value} the `{doubtful}` may mark thousands or decimals; save the column without thousands separators, and decimals as 1.2340",
+        "无法判断 {value} 中的 `{doubtful}` 是千位分隔符还是小数点；保存该列时请去掉千位分隔符，小数写成 1.2340 的形式",
+        value = cells::excerpt(text)
     );
     Err(ReadError::from(Fault::Malformed(message)).at_line(line))
 }

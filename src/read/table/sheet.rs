@@ -7,10 +7,12 @@ pub use super::gather::sheets;
 use super::attempts::Status;
 use super::block::Block;
 use super::header::{self, Column, Field};
+use crate::page::Translated;
 use crate::parallel;
 use crate::read::cells::{self, Mark};
 use crate::read::grid::Row;
 use crate::read::{Fault, ReadError};
+use crate::{Message, say};
 
 /// Rows under one header, cut down to the known columns.
 pub struct Sheet<'a> {
@@ -183,7 +185,7 @@ impl<'s> SheetRow<'s> {
         self.block.cell(self.index, self.sheet.places[column as usize]?.into())
     }
 
-    pub fn fault(&self, message: String) -> ReadError {
+    pub fn fault(&self, message: Message) -> ReadError {
         ReadError::from(Fault::Malformed(message)).at_line(self.line())
     }
 
@@ -192,7 +194,7 @@ impl<'s> SheetRow<'s> {
     pub fn value<T>(
         &self,
         column: Column,
-        expected: &str,
+        expected: Translated,
         parse: impl Fn(&'s str) -> Option<T>,
     ) -> Result<Option<T>, ReadError> {
         let Some(text) = self.text(column) else { return Ok(None) };
@@ -200,9 +202,13 @@ impl<'s> SheetRow<'s> {
     }
 
     #[cold]
-    fn wrong(&self, column: Column, text: &str, expected: &str) -> ReadError {
+    fn wrong(&self, column: Column, text: &str, expected: Translated) -> ReadError {
         let title = self.sheet.field(column).map_or("", |(_, field)| &field.title);
-        self.fault(format!("{} under `{title}` is not {expected}", cells::excerpt(text)))
+        let (value, Translated { en, zh }) = (cells::excerpt(text), expected);
+        self.fault(say!(
+            "{value} under `{title}` is not {en}",
+            "`{title}` 列的值应是{zh}，这里却是 {value}"
+        ))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::columns;
 use super::header::Column;
 use super::sheet::{Sheet, SheetRow};
+use crate::page::Translated;
 use crate::profile::{Source, Task};
 use crate::read::ReadError;
 use crate::read::cells::{self, Mark};
@@ -99,9 +100,9 @@ impl Sizes {
             Some((Some(first?), Some(second?)))
         };
         let expected = match column {
-            Column::BytesAndRows => "a size and a count",
-            _ if counts => "a count",
-            _ => "a size",
+            Column::BytesAndRows => Translated { en: "a size and a count", zh: "大小和条数" },
+            _ if counts => Translated { en: "a count", zh: "整数" },
+            _ => Translated { en: "a size", zh: "数据大小" },
         };
         Ok(row.value(column, expected, parse)?.unwrap_or_default())
     }

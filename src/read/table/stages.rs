@@ -7,11 +7,16 @@ use super::header::Column;
 use super::sheet::Sheet;
 use crate::profile::{Caveat, Stage, TaskStatus};
 use crate::read::{Fault, ReadError, cells, limits};
+use crate::say;
 
 /// Refuses what no engine can have run, and notes what the export lacks.
 pub fn check(stages: &[Stage], caveats: &mut Vec<Caveat>) -> Result<(), ReadError> {
     if let Some(stage) = blocked_by_cycle(stages) {
-        let message = format!("stage {} waits for stages that wait for each other", stage.id);
+        let message = say!(
+            "stage {id} waits for stages that wait for each other",
+            "阶段 {id} 的上游阶段存在循环依赖",
+            id = stage.id
+        );
         return Err(Fault::Malformed(message).into());
     }
     for stage in stages {
@@ -34,11 +39,12 @@ pub fn refuse_list(sheets: &[Sheet]) -> Result<(), ReadError> {
             && (sheet.row_count() > 1 || sheet.column(Column::Width).any(is_wide))
             && sheet.rows().all(|row| seen.insert(identity.map(|it| row.text(it))))
     };
-    let message = "this is a list of stages, which cannot show skew between the tasks of one; open the slow stage and copy its tasks, or in Spark's UI its Summary Metrics";
+    let message = say!(
+        "this is a list of stages, which cannot show skew between the tasks of a stage; open the slow stage and copy its tasks, or in Spark's UI its Summary Metrics",
+        "这是阶段列表，看不出阶段内各任务之间的倾斜；请打开慢的那个阶段，复制它的任务列表（在 Spark UI 中也可以复制 Summary Metrics）"
+    );
     match sheets.iter().find(|sheet| lists_stages(sheet)) {
-        Some(sheet) => {
-            Err(ReadError::from(Fault::Malformed(message.into())).at_line(sheet.header_line))
-        }
+        Some(sheet) => Err(ReadError::from(Fault::Malformed(message)).at_line(sheet.header_line)),
         None => Ok(()),
     }
 }

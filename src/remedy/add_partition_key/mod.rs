@@ -4,6 +4,7 @@
 mod dataframe;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -24,28 +25,48 @@ fn propose(context: &Context) -> Option<Proposal> {
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
-    let key = format!("{} <day or other column>", blanks.before_more);
+    let key = format!(
+        "{} {}",
+        blanks.before_more,
+        blanks.lang.pick("<day or other column>", "<日期或其他列>")
+    );
     let key = key.trim_start();
     match blanks.operator {
         Some(OperatorKind::Window) => Some(vec![
             format!("... OVER (PARTITION BY {key}"),
             "          ORDER BY ...)".into(),
-            "-- for a running total or number, add the totals of the earlier parts".into(),
-            "-- for lag or lead, take a part's first value from the part beside it".into(),
+            blanks.comment(
+                "for a running total or number, add the totals of the earlier parts",
+                "累计值或序号要再加上前面各段的合计",
+            ),
+            blanks.comment(
+                "for lag or lead, take a part's first value from the part beside it",
+                "lag、lead 在每段边界上的值要从相邻的段取",
+            ),
         ]),
         Some(OperatorKind::Join) => Some(vec![
-            format!(
-                "SELECT ...  -- as before, without the hot value of {} on either side",
-                blanks.list
+            blanks.commented(
+                "SELECT ...",
+                &format!("as before, without the hot value of {} on either side", blanks.list),
+                &format!("原来的 JOIN，但两侧都排除 {} 的热点值", blanks.list),
             ),
             "UNION ALL".into(),
-            "SELECT ...  -- its rows of both sides, with the fewer ones broadcast".into(),
-            "-- that is an inner join if both sides have the value; otherwise no join is needed"
-                .into(),
+            blanks.commented(
+                "SELECT ...",
+                "the hot value's rows; broadcast the side with fewer",
+                "两侧热点值的行单独关联，广播行数少的一侧",
+            ),
+            blanks.comment(
+                "that is an inner join if both sides have the value; otherwise no join is needed",
+                "两侧都有该值时用内连接；否则不需要关联",
+            ),
         ]),
         Some(OperatorKind::Aggregate | OperatorKind::Distinct) => Some(vec![
             format!("SELECT ... GROUP BY {key}"),
-            "-- then combine the parts of each key; for count(DISTINCT x), divide by x".into(),
+            blanks.comment(
+                "then combine the parts of each key; for count(DISTINCT x), divide by x",
+                "再合并每个键的各部分；count(DISTINCT x) 要按 x 拆分",
+            ),
         ]),
         _ => None,
     }

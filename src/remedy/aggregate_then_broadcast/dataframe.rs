@@ -22,9 +22,11 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
         frame.input(),
         match totals.filter(|totals| !totals.is_empty()) {
             Some(totals) => format!("aggregates = [{}]", list(totals)),
-            None => {
-                "aggregates = ...  # a list of your window's aggregates, without .over()".into()
-            }
+            None => frame.commented(
+                "aggregates = ...",
+                "a list of your window's aggregates, without .over()",
+                "窗口中各聚合函数的列表，不带 .over()",
+            ),
         },
         format!(
             "totals = df.groupBy({}).agg(*aggregates)",

@@ -4,6 +4,7 @@ mod dataframe;
 mod edit;
 
 use super::prelude::*;
+use crate::page::Translated;
 use crate::sql::functions::ORDER_FREE_AGGREGATES;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -39,13 +40,13 @@ fn template(blanks: &Blanks) -> Option<Vec<String>> {
             format!("  SELECT {}, sum(...) AS total, count(*) AS n", blanks.list),
             format!("  FROM ... GROUP BY {}", blanks.list),
             format!("  ORDER BY n DESC LIMIT {}) hot", blanks.salts),
-            "  ON ...  -- let NULL match NULL".into(),
+            blanks.commented("  ON ...", "let NULL match NULL", "要让 NULL 与 NULL 也能匹配"),
         ]);
     };
     Some(vec![
         format!("SELECT {hint}..., totals.total FROM ..."),
         format!("JOIN (SELECT {}, sum(...) AS total FROM ...", blanks.list),
         format!("      GROUP BY {}) totals", blanks.list),
-        "  ON ...  -- let NULL match NULL".into(),
+        blanks.commented("  ON ...", "let NULL match NULL", "要让 NULL 与 NULL 也能匹配"),
     ])
 }

@@ -1,7 +1,7 @@
 //! The broadcast as PySpark code.
 
 use crate::profile::Api;
-use crate::remedy::dataframe::{Frame, Join, Lines, pairs};
+use crate::remedy::dataframe::{Frame, Join, Lines};
 
 pub(super) fn write(frame: &Frame) -> Option<Lines> {
     if frame.api == Api::Rdd {
@@ -20,8 +20,12 @@ fn by_lookup(frame: &Frame) -> Option<Lines> {
         _ => return None,
     };
     Some(vec![
-        pairs(),
-        "other = ...  # the RDD that you join it with, which must be the small one".into(),
+        frame.pairs(),
+        frame.commented(
+            "other = ...",
+            "the RDD that you join it with, which must be the small one",
+            "与它关联的 RDD，必须是小的那个",
+        ),
         "lookup = other.groupByKey().mapValues(list).collectAsMap()".into(),
         "shared = spark.sparkContext.broadcast(lookup)".into(),
         "result = pairs.flatMap(lambda pair: [".into(),

@@ -5,6 +5,7 @@ mod edit;
 
 use super::prelude::*;
 use crate::dialect::Broadcast;
+use crate::page::Translated;
 
 /// The shuffled size up to which a side surely fits. It grows about fivefold in a hash table, for
 /// which 512 MB is a usual limit.
@@ -49,8 +50,11 @@ fn is_light_partitioned(context: &Context) -> bool {
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
-    Some(vec![match blanks.features.broadcast_hint("<small side>") {
+    Some(vec![match blanks.features.broadcast_hint(blanks.small_side) {
         Some(hint) => format!("SELECT /*+ {hint} */ ..."),
-        None => "ALTER TABLE <small table> SET DISTRIBUTED REPLICATED;".into(),
+        None => format!(
+            "ALTER TABLE {} SET DISTRIBUTED REPLICATED;",
+            blanks.lang.pick("<small table>", "<小表>")
+        ),
     }])
 }

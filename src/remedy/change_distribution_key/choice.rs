@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Lang;
 use crate::edit::unqualified;
 use crate::profile::{KeySurvey, MeasuredKey, OperatorKind, same_table};
 use crate::remedy::Context;
@@ -118,7 +119,7 @@ impl KeyAdvice {
     }
 
     /// The script to run once. `None` if no even distribution is legal.
-    pub(crate) fn script(&self) -> Option<String> {
+    pub(crate) fn script(&self, lang: Lang) -> Option<String> {
         // Without REORGANIZE the rows may stay where they are.
         let change = match &self.recommended {
             _ if self.keeps_key() => "WITH (REORGANIZE=true)".to_owned(),
@@ -129,10 +130,11 @@ impl KeyAdvice {
             None => return None,
         };
         let table = &self.table;
-        Some(format!(
-            "-- Run once. Takes an ACCESS EXCLUSIVE lock until the table is rewritten.\n\
-             ALTER TABLE {table} SET {change};\nANALYZE {table};"
-        ))
+        let warning = lang.pick(
+            "Run once. Takes an ACCESS EXCLUSIVE lock until the table is rewritten.",
+            "只需执行一次。重写整张表期间会一直持有 ACCESS EXCLUSIVE 锁。",
+        );
+        Some(format!("-- {warning}\nALTER TABLE {table} SET {change};\nANALYZE {table};"))
     }
 
     /// Whether the key is good, and the rows only need to be placed by it again.

@@ -33,7 +33,12 @@ pub(super) fn write(editor: &mut Editor) -> EditResult {
             .and_then(|name| editor.stored_table(name)),
     };
     let table = table.ok_or(Refusal::SideNotNamed)?;
-    let statement = sql!(editor, "ALTER TABLE {} SET DISTRIBUTED BY (<even key>);", table)
-        + " -- `unskew probe --storage --table` finds one";
+    let lang = editor.target.lang;
+    let key = lang.pick("<even key>", "<分布均匀的键>");
+    let statement = sql!(editor, "ALTER TABLE {} SET DISTRIBUTED BY ({});", table, key)
+        + lang.pick(
+            " -- `unskew probe --storage --table` finds one",
+            " -- 可用 `unskew probe --storage --table` 找出这样的键",
+        );
     Err(Refusal::ChangesTable { statement }.into())
 }

@@ -7,6 +7,7 @@ pub(crate) use choice::join_keys;
 pub use choice::{CandidateKey, KeyAdvice, KeyFlaw};
 
 use super::prelude::*;
+use crate::page::Translated;
 use crate::profile::Source;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -29,15 +30,18 @@ fn propose(context: &Context) -> Option<Proposal> {
     let proposal = (cause == Cause::StorageSkew || explodes_in_place || is_written)
         .then(|| Proposal::new(Effect::Level).graded(Grade::Advice))?;
     match KeyAdvice::of(context) {
-        Some(advice) => Some(Proposal { script: Some(advice.script()?), ..proposal }),
+        Some(advice) => Some(Proposal { script: Some(advice.script(context.lang)?), ..proposal }),
         None => Some(proposal),
     }
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     Some(vec![
-        "-- `unskew probe --storage --table` measures keys. ALTER locks the table.".into(),
-        format!("ALTER TABLE {}", blanks.table.unwrap_or("<table>")),
-        format!("  SET DISTRIBUTED BY ({}, <unique column>);", blanks.columns),
+        blanks.comment(
+            "`unskew probe --storage --table` measures keys. ALTER locks the table.",
+            "可用 `unskew probe --storage --table` 评估候选键。ALTER 会锁表。",
+        ),
+        format!("ALTER TABLE {}", blanks.table.unwrap_or(blanks.lang.pick("<table>", "<表名>"))),
+        format!("  SET DISTRIBUTED BY ({}, {});", blanks.columns, blanks.unique_column),
     ])
 }

@@ -1,7 +1,7 @@
 //! A join as PySpark code: its inputs, its condition and its kind.
 
 use super::python::{is_expression, list, string};
-use super::{Frame, Lines, is_among, rows};
+use super::{Frame, Lines, is_among};
 use crate::profile::{Api, JoinKind, OperatorKind, Side, StageIndex};
 
 /// A join whose heavy input is called `df`, and whose light one `other`.
@@ -51,18 +51,23 @@ impl<'a> Join<'a> {
     /// The lines that define `df`, `other` and `on`.
     pub fn inputs(&self) -> Lines {
         let pairs = self.frame.key.iter().zip(self.other_key);
+        let listed = |conditions| {
+            self.frame.commented(
+                &format!("on = [{conditions}]"),
+                "keep any further condition of yours",
+                "原有的其他关联条件请保留",
+            )
+        };
         let on = if self.is_by_name() {
-            let names = list(self.frame.key.iter().map(|key| string(key)));
-            format!("on = [{names}]  # keep any further condition of yours")
+            listed(list(self.frame.key.iter().map(|key| string(key))))
         } else if pairs.clone().any(|(a, b)| is_expression(a) || is_expression(b)) {
             let keys = list(pairs.map(|(a, b)| format!("{} = {}", string(a), string(b))));
-            format!("on = ...  # a list of your conditions: {keys}")
+            self.frame.commented("on = ...", "a list of your conditions: ", "关联条件的列表：")
+                + &keys
         } else {
-            let equal =
-                list(pairs.map(|(a, b)| format!("df[{}] == other[{}]", string(a), string(b))));
-            format!("on = [{equal}]  # keep any further condition of yours")
+            listed(list(pairs.map(|(a, b)| format!("df[{}] == other[{}]", string(a), string(b)))))
         };
-        vec![self.frame.input(), rows("other", &self.other_tables), on]
+        vec![self.frame.input(), self.frame.rows("other", &self.other_tables), on]
     }
 
     /// The call that joins these two in the job's order.

@@ -63,14 +63,57 @@ impl<'a> Frame<'a> {
         }
         let order = self.operator.into_iter().flat_map(|operator| &operator.order);
         if !imports.is_empty() && self.key.iter().chain(order).any(|key| is_expression(key)) {
-            head += "# A plan prints strings without quotes: put them back in F.expr.\n";
+            head += &self.comment(
+                "A plan prints strings without quotes: put them back in F.expr.",
+                "执行计划里的字符串不带引号，请在 F.expr 中补上。",
+            );
+            head.push('\n');
         }
         head + &body
     }
 
+    /// A line that is only a comment.
+    pub fn comment(&self, en: &str, zh: &str) -> String {
+        format!("# {}", self.context.lang.pick(en, zh))
+    }
+
+    /// A line of code with a comment after it.
+    pub fn commented(&self, code: &str, en: &str, zh: &str) -> String {
+        format!("{code}  {}", self.comment(en, zh))
+    }
+
     /// The line that names the rows with the hot key `df`.
     pub fn input(&self) -> String {
-        rows("df", &self.context.diagnosis.blame.tables)
+        self.rows("df", &self.context.diagnosis.blame.tables)
+    }
+
+    /// The line that names an operator's input. A plan does not say how the program derived it.
+    fn rows(&self, name: &str, tables: &[String]) -> String {
+        let (blank, names) = (format!("{name} = ..."), list(tables.iter().map(|it| string(it))));
+        match tables {
+            [] => {
+                self.commented(&blank, "your DataFrame before this step", "这一步之前的 DataFrame")
+            }
+            [_] => self.commented(
+                &format!("{name} = spark.table({names})"),
+                "with your own steps so far",
+                "再接上此前的处理步骤",
+            ),
+            _ => self.commented(
+                &blank,
+                &format!("your DataFrame from {names}"),
+                &format!("由 {names} 得到的 DataFrame"),
+            ),
+        }
+    }
+
+    /// The line that names the input of an RDD's shuffle.
+    pub fn pairs(&self) -> String {
+        self.commented(
+            "pairs = ...",
+            "your RDD of (key, value) before the shuffle",
+            "Shuffle 之前的 (key, value) RDD",
+        )
     }
 
     /// The key as arguments, if it is known.
@@ -87,7 +130,11 @@ impl<'a> Frame<'a> {
     pub fn salt(&self) -> String {
         let salts = self.salts;
         match self.context.salt_by {
-            [] => format!("salt = F.expr(\"pmod(hash(*), {salts})\")  # or hash a unique column"),
+            [] => self.commented(
+                &format!("salt = F.expr(\"pmod(hash(*), {salts})\")"),
+                "or hash a unique column",
+                "也可以只对一个唯一列做哈希",
+            ),
             columns => self.salt_of(&list(columns.iter().map(|name| column(name)))),
         }
     }
@@ -96,10 +143,13 @@ impl<'a> Frame<'a> {
         format!("salt = F.abs(F.hash({columns}) % {})", self.salts)
     }
 
-    /// Code that deals the rows to every slot, at a place that only the author can find.
-    pub fn dealt(&self, place: &str) -> Option<Lines> {
+    /// Code that deals the rows to every slot, with a comment on its place, which only the author can find.
+    pub fn dealt(&self, en: &str, zh: &str) -> Option<Lines> {
         let tasks = self.context.run.parallel_tasks()?;
-        Some(vec![rows("df", &[]), format!("result = df.repartition({tasks})  # {place}")])
+        Some(vec![
+            self.rows("df", &[]),
+            self.commented(&format!("result = df.repartition({tasks})"), en, zh),
+        ])
     }
 
     /// The job's window with one more key.
@@ -145,23 +195,6 @@ pub(super) fn is_among(key: &[String], values: &[&[Option<String>]]) -> Option<S
     (!values.is_empty()).then(|| Vec::from_iter(values.iter().map(is_value)).join(" | "))
 }
 
-/// The line that names an operator's input. A plan does not say how the program derived it.
-fn rows(name: &str, tables: &[String]) -> String {
-    match tables {
-        [] => format!("{name} = ...  # your DataFrame before this step"),
-        [table] => format!("{name} = spark.table({})  # with your own steps so far", string(table)),
-        _ => format!(
-            "{name} = ...  # your DataFrame from {}",
-            list(tables.iter().map(|it| string(it)))
-        ),
-    }
-}
-
-/// The line that names the input of an RDD's shuffle.
-pub(super) fn pairs() -> String {
-    "pairs = ...  # your RDD of (key, value) before the shuffle".into()
-}
-
 /// A line that changes a setting of the session.
 fn setting(name: &str, value: &str) -> String {
     format!("spark.conf.set({}, {})", string(name), string(value))
@@ -172,7 +205,7 @@ pub(crate) fn probe(context: &Context) -> Option<String> {
     let frame = Frame::of(context, 0)?;
     let lines = match frame.api {
         Api::Rdd => vec![
-            pairs(),
+            frame.pairs(),
             "counts = pairs.map(lambda pair: (pair[0], 1)).reduceByKey(lambda a, b: a + b)".into(),
             format!("top = counts.top({PROBED_VALUES}, key=lambda pair: pair[1])"),
             "top = [(None if key is None else str(key), n) for key, n in top]".into(),

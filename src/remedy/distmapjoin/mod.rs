@@ -3,6 +3,7 @@
 mod edit;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 /// The sizes of the light side for which the vendor recommends it.
 const LIGHT_BYTES: std::ops::RangeInclusive<f64> = 1024.0 * MB..=100.0 * 1024.0 * MB;
@@ -29,6 +30,6 @@ fn propose(context: &Context) -> Option<Proposal> {
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
-    let hint = blanks.features.sharded_join_hint?;
-    Some(vec![format!("SELECT /*+ {hint}(<small side>(shard_count=5,replica_count=2)) */")])
+    let (hint, side) = (blanks.features.sharded_join_hint?, blanks.small_side);
+    Some(vec![format!("SELECT /*+ {hint}({side}(shard_count=5,replica_count=2)) */")])
 }

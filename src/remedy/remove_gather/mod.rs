@@ -1,6 +1,7 @@
 //! The program asked for one partition: ask for more, or for none.
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -11,7 +12,12 @@ pub(super) const DEFINITION: Definition = Definition {
     propose,
     edit: |_| Err(Refusal::AdviceOnly.into()),
     template,
-    dataframe: |frame| frame.dealt("in place of your repartition(1) or coalesce(1)"),
+    dataframe: |frame| {
+        frame.dealt(
+            "in place of your repartition(1) or coalesce(1)",
+            "替换原来的 repartition(1) 或 coalesce(1)",
+        )
+    },
 };
 
 fn propose(context: &Context) -> Option<Proposal> {
@@ -23,5 +29,6 @@ fn propose(context: &Context) -> Option<Proposal> {
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     let (hint, tasks) = (blanks.features.repartition_hint?, blanks.task_count());
-    Some(vec![format!("SELECT /*+ {hint}({tasks}) */ ...  -- or .repartition({tasks})")])
+    let or = blanks.comment("or", "或用");
+    Some(vec![format!("SELECT /*+ {hint}({tasks}) */ ...  {or} .repartition({tasks})")])
 }

@@ -1,6 +1,7 @@
 //! A few rows that become very many: deal the new rows to all tasks before working on them.
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -11,8 +12,18 @@ pub(super) const DEFINITION: Definition = Definition {
     propose,
     // Only the author knows which expressions are slow, and so where the shuffle belongs.
     edit: |_| Err(Refusal::AdviceOnly.into()),
-    template: |blanks| Some(blanks.dealt("... LATERAL VIEW ...", "<the exploded column>")),
-    dataframe: |frame| frame.dealt("right after the explode, before the slow columns"),
+    template: |blanks| {
+        Some(blanks.dealt(
+            "... LATERAL VIEW ...",
+            blanks.lang.pick("<the exploded column>", "<展开后的列>"),
+        ))
+    },
+    dataframe: |frame| {
+        frame.dealt(
+            "right after the explode, before the slow columns",
+            "紧跟在 explode 之后，放在耗时的列之前",
+        )
+    },
 };
 
 fn propose(context: &Context) -> Option<Proposal> {

@@ -8,6 +8,7 @@ mod subquery;
 
 use super::prelude::*;
 use crate::dialect::RowCopies;
+use crate::page::Translated;
 use crate::stats::ratio;
 
 /// The fewest copies of the light side that are worth an edit: fewer leave a long tail.
@@ -57,8 +58,13 @@ fn template(blanks: &Blanks) -> Option<Vec<String>> {
         }
         RowCopies::AfterFrom(view) => copies(view),
     };
-    let mut lines = vec!["JOIN (SELECT * FROM <small side>".into(), format!("      {rest}) s")];
-    let other = blanks.grammar.disguised_key.unwrap_or("{}").replace("{}", "s.<key>");
+    let mut lines =
+        vec![format!("JOIN (SELECT * FROM {}", blanks.small_side), format!("      {rest}) s")];
+    let other = blanks
+        .grammar
+        .disguised_key
+        .unwrap_or("{}")
+        .replace("{}", &format!("s.{}", blanks.any_key));
     let equalities: Vec<_> = blanks.key.iter().map(|expr| format!("{expr} = {other}")).collect();
     lines.push(format!("  ON {}", equalities.join("\n AND ")));
     lines.push(format!(" AND {} = s.salt", blanks.salt));

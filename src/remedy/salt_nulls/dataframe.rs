@@ -14,8 +14,14 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
             frame.missing(&placeholders)?,
             format!("df = df.withColumn(\"_salt\", {SALT})"),
             format!("window = {}", frame.window("\"_salt\"")),
-            "# Use this window in place of yours, with your frame; then drop _salt.".into(),
-            "# Its values mean nothing in the rows where the key is missing.".into(),
+            frame.comment(
+                "Use this window in place of yours, with your frame; then drop _salt.",
+                "用这个窗口替换原来的，窗口范围（frame）不变；最后删掉 _salt。",
+            ),
+            frame.comment(
+                "Its values mean nothing in the rows where the key is missing.",
+                "在键缺失的行上，窗口函数的值没有意义。",
+            ),
         ]);
     }
     let join = Join::of(frame)?;

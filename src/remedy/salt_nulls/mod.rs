@@ -5,6 +5,7 @@ mod edit;
 mod subquery;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated { en: "spread the NULL keys with a salt", zh: "给 NULL 键加盐打散" },
@@ -22,9 +23,15 @@ fn propose(context: &Context) -> Option<Proposal> {
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     let Blanks { first, salt, .. } = blanks;
     Some(vec![
-        "-- one more key, in PARTITION BY or on the preserved side of the join".into(),
+        blanks.comment(
+            "one more key, in PARTITION BY or on the preserved side of the join",
+            "作为额外的键，加到 PARTITION BY 中，或加到外连接保留的一侧",
+        ),
         format!("CASE WHEN {first} IS NULL"),
         format!("     THEN {salt} ELSE 0 END"),
-        "-- use a window's value only where the key IS NOT NULL".into(),
+        blanks.comment(
+            "use a window's value only where the key IS NOT NULL",
+            "窗口函数的值只在键 IS NOT NULL 的行上有效",
+        ),
     ])
 }

@@ -9,16 +9,25 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
     let (placement, note) = match frame.keys().filter(|_| is_write) {
         Some(keys) => (
             format!("{keys}, \"_salt\""),
-            format!(
-                "# In place of your repartition. A value now gets up to {} files.",
-                frame.salts
+            frame.comment(
+                &format!(
+                    "In place of your repartition. A value now gets up to {} files.",
+                    frame.salts
+                ),
+                &format!("替换原来的 repartition。每个值最多会写出 {} 个文件。", frame.salts),
             ),
         ),
         None if is_write => (
             format!("{}, \"_salt\"", frame.salts),
-            "# Just before the write, which then makes several files.".into(),
+            frame.comment(
+                "Just before the write, which then makes several files.",
+                "紧挨着写入之前执行，之后会写出多个文件。",
+            ),
         ),
-        None => (format!("{}, \"_salt\"", frame.salts), "# Before the step that adds rows.".into()),
+        None => (
+            format!("{}, \"_salt\"", frame.salts),
+            frame.comment("Before the step that adds rows.", "放在使行数膨胀的那一步之前。"),
+        ),
     };
     Some(vec![
         frame.input(),

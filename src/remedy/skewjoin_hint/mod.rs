@@ -3,6 +3,7 @@
 mod edit;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -25,6 +26,6 @@ fn propose(context: &Context) -> Option<Proposal> {
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     let Blanks { first, columns, features, .. } = blanks;
     let qualified = first.split_once('.').filter(|_| !first.contains('('));
-    let side = qualified.map_or("<large side>", |(alias, _)| alias);
+    let side = qualified.map_or(blanks.lang.pick("<large side>", "<大表>"), |(alias, _)| alias);
     Some(vec![format!("SELECT /*+ {}({side}({columns})) */ ...", features.skew_join_hint?)])
 }

@@ -5,6 +5,7 @@ mod edit;
 mod matches;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -28,14 +29,16 @@ fn propose(context: &Context) -> Option<Proposal> {
 }
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
-    let is_hot = format!("{} IN (<hot values>)", blanks.first);
+    let Blanks { first, any_key, small_side, .. } = blanks;
+    let hot = blanks.lang.pick("<hot values>", "<热点值>");
+    let is_hot = format!("{first} IN ({hot})");
     let hint = blanks.features.broadcast_hint("s").map(|hint| format!("/*+ {hint} */ "));
     Some(vec![
-        "SELECT ...  -- the join as it is".into(),
+        blanks.commented("SELECT ...", "the join as it is", "原来的 JOIN"),
         format!("WHERE NOT coalesce({is_hot}, false)"),
         "UNION ALL".into(),
         format!("SELECT {}...", hint.unwrap_or_default()),
-        "JOIN (SELECT * FROM <small side> WHERE <key> IN (<hot values>)) s ON ...".into(),
+        format!("JOIN (SELECT * FROM {small_side} WHERE {any_key} IN ({hot})) s ON ..."),
         format!("WHERE {is_hot}"),
     ])
 }

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use crate::dialect::Features;
 use crate::edit::Refused;
+use crate::page::Translated;
 use crate::profile::{SizedBy, size_in_bytes};
 
 /// Into how many a split is cut: enough to shorten the tail, without a flood of tasks.
@@ -37,20 +38,28 @@ fn propose(context: &Context) -> Option<Proposal> {
 
 /// For scans that the split size does not govern. Otherwise the report lists the setting.
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
-    let lines: &[&str] = match blanks.sized_by {
+    let advice = match blanks.sized_by {
         SizedBy::Settings if blanks.features.smaller_splits.is_some() => return None,
-        SizedBy::Program => &[
-            "-- no SQL setting governs an RDD; raise minPartitions where it is read,",
-            "-- as in sc.textFile(path, <minPartitions>)",
-        ],
-        SizedBy::Coalesce => &["-- raise n in coalesce(n), or use repartition(n) in its place"],
-        SizedBy::Connector | SizedBy::Settings => &[
-            "-- the source chooses these splits; use its own option, such as JDBC's",
-            "-- partitionColumn and bounds, Iceberg's split-size or Kafka's",
-            "-- minPartitions, or store a Hive table as more and smaller files",
-        ],
+        SizedBy::Program => blanks.lang.pick(
+            "no SQL setting governs an RDD; raise minPartitions where it is read,\n\
+             as in sc.textFile(path, <minPartitions>)",
+            "SQL 参数对 RDD 无效，请在读取时调大 minPartitions，\n\
+             例如 sc.textFile(path, <minPartitions>)",
+        ),
+        SizedBy::Coalesce => blanks.lang.pick(
+            "raise n in coalesce(n), or use repartition(n) in its place",
+            "调大 coalesce(n) 的 n，或改用 repartition(n)",
+        ),
+        SizedBy::Connector | SizedBy::Settings => blanks.lang.pick(
+            "the source chooses these splits; use its own option, such as JDBC's\n\
+             partitionColumn and bounds, Iceberg's split-size or Kafka's\n\
+             minPartitions, or store a Hive table as more and smaller files",
+            "分片由数据源决定，请调整它自己的参数，如 JDBC 的 partitionColumn\n\
+             和上下界、Iceberg 的 split-size、Kafka 的 minPartitions；\n\
+             Hive 表则可以存成更多、更小的文件",
+        ),
     };
-    Some(lines.iter().map(|&line| line.to_owned()).collect())
+    Some(advice.lines().map(|line| format!("-- {line}")).collect())
 }
 
 fn write(editor: &mut Editor) -> EditResult {

@@ -8,10 +8,17 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
     if frame.kind == Some(OperatorKind::Window) && frame.api == Api::Relational {
         return Some(vec![
             frame.input(),
-            "add_windows = ...  # a function that adds your window's columns to a DataFrame".into(),
+            frame.commented(
+                "add_windows = ...",
+                "a function that adds your window's columns to a DataFrame",
+                "给 DataFrame 加上窗口列的函数",
+            ),
             frame.missing(&placeholders)?,
             "result = add_windows(df.where(~missing))".into(),
-            "# The rows with a missing key get NULL in those columns.".into(),
+            frame.comment(
+                "The rows with a missing key get NULL in those columns.",
+                "键缺失的行在这些列上得到 NULL。",
+            ),
             "result = result.unionByName(df.where(missing), allowMissingColumns=True)".into(),
         ]);
     }

@@ -5,6 +5,7 @@ mod edit;
 mod join;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -23,10 +24,10 @@ fn propose(context: &Context) -> Option<Proposal> {
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     Some(vec![
-        "SELECT ...  -- with the window or join".into(),
+        blanks.commented("SELECT ...", "with the window or join", "照常做窗口计算或 JOIN"),
         format!("WHERE {} IS NOT NULL", blanks.first),
         "UNION ALL".into(),
-        "SELECT ...  -- without it".into(),
+        blanks.commented("SELECT ...", "without it", "不做窗口计算或 JOIN"),
         format!("WHERE {} IS NULL", blanks.first),
     ])
 }

@@ -2,7 +2,7 @@
 
 use crate::profile::{Api, Call};
 use crate::remedy::dataframe::python::{column, is_expression, list, string};
-use crate::remedy::dataframe::{Frame, Lines, pairs};
+use crate::remedy::dataframe::{Frame, Lines};
 
 pub(super) fn write(frame: &Frame) -> Option<Lines> {
     match frame.api {
@@ -17,11 +17,18 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
 fn by_key(frame: &Frame) -> Option<Lines> {
     ["groupByKey", "groupBy"].contains(&frame.operator?.name.as_str()).then(|| {
         vec![
-            "# Only if a key's result can be built from parts, as a count or a sum can.".into(),
-            pairs(),
-            "zero = ...  # the result for no values, such as 0".into(),
-            "add = ...  # a function of a result and one more value".into(),
-            "merge = ...  # a function of two results".into(),
+            frame.comment(
+                "Only if a key's result can be built from parts, as a count or a sum can.",
+                "仅当每个键的结果能由部分结果合并得到时适用，如计数、求和。",
+            ),
+            frame.pairs(),
+            frame.commented("zero = ...", "the result for no values, such as 0", "初始值，例如 0"),
+            frame.commented(
+                "add = ...",
+                "a function of a result and one more value",
+                "把一个值累加到结果上的函数",
+            ),
+            frame.commented("merge = ...", "a function of two results", "合并两个结果的函数"),
             "result = pairs.aggregateByKey(zero, add, merge)".into(),
         ]
     })
@@ -79,10 +86,21 @@ fn phases(call: &Call, at: usize) -> Option<(String, String)> {
 fn by_hand(frame: &Frame) -> Lines {
     let blanks = vec![
         frame.input(),
-        "# To count distinct values of x, hash x alone.".into(),
+        frame.comment(
+            "To count distinct values of x, hash x alone.",
+            "如果要对 x 去重计数，请只对 x 做哈希。",
+        ),
         frame.salt(),
-        "first = ...  # a list of aggregates of one part, such as a sum and a count".into(),
-        "second = ...  # a list of aggregates that combine the parts".into(),
+        frame.commented(
+            "first = ...",
+            "a list of aggregates of one part, such as a sum and a count",
+            "第一阶段的聚合函数列表，如 sum 和 count",
+        ),
+        frame.commented(
+            "second = ...",
+            "a list of aggregates that combine the parts",
+            "第二阶段的聚合函数列表，用来合并各部分",
+        ),
     ];
     [blanks, grouped_twice(frame)].concat()
 }
@@ -102,6 +120,6 @@ fn grouped_twice(frame: &Frame) -> Lines {
                 format!("result = parts.groupBy({}).agg(*second)", frame.keys().unwrap_or_default())
             }
         },
-        "# Give the results your own names.".into(),
+        frame.comment("Give the results your own names.", "请把结果列改成你需要的名字。"),
     ]
 }

@@ -8,6 +8,7 @@ mod typed;
 mod wider_sum;
 
 use super::prelude::*;
+use crate::page::Translated;
 
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
@@ -30,7 +31,10 @@ fn propose(context: &Context) -> Option<Proposal> {
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     Some(vec![
-        "-- sum the parts of this; for count(DISTINCT x), x replaces the hash".into(),
+        blanks.comment(
+            "sum the parts of this; for count(DISTINCT x), x replaces the hash",
+            "外层再对 part 求和；count(DISTINCT x) 要用 x 代替哈希值",
+        ),
         format!("SELECT {}, sum(...) AS part FROM ...", blanks.list),
         format!("GROUP BY {}", blanks.before_more),
         format!("    {}", blanks.salt),

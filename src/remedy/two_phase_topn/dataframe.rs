@@ -12,12 +12,15 @@ pub(super) fn write(frame: &Frame) -> Option<Lines> {
         frame.input(),
         match window.rank_limit {
             Some(limit) => format!("n = {limit}"),
-            None => "n = ...  # the highest rank that you keep".into(),
+            None => frame.commented("n = ...", "the highest rank that you keep", "要保留前几名"),
         },
         frame.salt(),
         format!("part = {}", frame.window("\"_salt\"")),
         format!("df = df.withColumn(\"_salt\", salt).withColumn(\"_rank\", F.{rank}().over(part))"),
         "df = df.where(F.col(\"_rank\") <= n).drop(\"_salt\", \"_rank\")".into(),
-        "# Your own window and filter follow, unchanged.".into(),
+        frame.comment(
+            "Your own window and filter follow, unchanged.",
+            "后面接原来的窗口和过滤条件，不用改。",
+        ),
     ])
 }

@@ -5,6 +5,7 @@ mod edit;
 mod flag;
 
 use super::prelude::*;
+use crate::page::Translated;
 use crate::profile::RANK_FUNCTIONS;
 
 pub(super) const DEFINITION: Definition = Definition {
@@ -38,7 +39,10 @@ fn propose(context: &Context) -> Option<Proposal> {
 
 fn template(blanks: &Blanks) -> Option<Vec<String>> {
     Some(vec![
-        "-- keep the first N of each part, then rank those as before".into(),
+        blanks.comment(
+            "keep the first N of each part, then rank those as before",
+            "先在每一份中取前 N 名，再对这些行按原来的方式排名",
+        ),
         format!("row_number() OVER (PARTITION BY {}", blanks.before_more),
         format!("    {} ORDER BY ...) <= N", blanks.salt),
     ])

@@ -6,6 +6,7 @@ use crate::page::{Translated, page};
 use crate::profile::Engine;
 use crate::remedy::RemedyId;
 use crate::report::BottleneckKind::{self, FewTasks, RowExplosion, SlowRows, SmallFiles};
+use crate::{Message, say};
 
 /// More guesses than this are no quicker to read than the whole list.
 const MOST_SUGGESTIONS: usize = 4;
@@ -94,13 +95,17 @@ impl Topic {
 }
 
 /// How to get a good export of this engine, or of any.
-pub fn export_help(engine: Option<Engine>) -> String {
+pub fn export_help(engine: Option<Engine>) -> Message {
     if let Some(engine) = engine {
-        return engine.dialect().terms().export_help.to_owned();
+        return Message::each(|lang| engine.dialect().terms().export_help.text(lang).to_owned());
     }
     let exports = Topic::all().filter(|topic| matches!(topic, Topic::Export(_)));
     let names: Vec<_> = exports.map(Topic::name).collect();
-    format!("`unskew explain {}` (or {}) shows what to export", names[0], names[1..].join(", "))
+    let (first, others) = (&names[0], names[1..].join(", "));
+    say!(
+        "`unskew explain {first}` (or {others}) shows what to export",
+        "需要导出什么，见 `unskew explain {first}`（或 {others}）"
+    )
 }
 
 fn folded(name: &str) -> String {

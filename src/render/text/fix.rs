@@ -5,7 +5,7 @@ use super::snippet::marked_line;
 use crate::render::language::tr;
 use crate::render::rewrite_wording::refusal;
 use crate::render::{Lang, Words};
-use crate::report::{Fix, LinkError, Refusal, StageError, StageRef, Unsafe, WriteError};
+use crate::report::{Fix, Refusal, Unsafe, WriteError};
 
 /// Why a command did not do what was asked.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,8 +76,8 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
     let see =
         |topic| Some(tr!(lang, "see `unskew explain {topic}`", "见 `unskew explain {topic}`"));
     let (message, help) = match error {
-        WriteError::Link(error) => (link_error(error, lang), None),
-        WriteError::Stage(error) => (stage_error(error, lang), None),
+        WriteError::Link(error) => (error.message().text(lang).to_owned(), None),
+        WriteError::Stage(error) => (error.message().text(lang).to_owned(), None),
         WriteError::Missing("sql") => (
             tr!(
                 lang,
@@ -150,26 +150,4 @@ pub fn write_error(error: &WriteError, lang: Lang) -> Problem {
         ),
     };
     Problem { message, help }
-}
-
-fn link_error(error: &LinkError, lang: Lang) -> String {
-    match error {
-        LinkError::Stage(error) => stage_error(error, lang),
-        LinkError::NoOperator(line) => {
-            tr!(lang, "{error}", "SQL 第 {line} 行没有窗口函数、JOIN、GROUP BY、ORDER BY 或写入")
-        }
-        LinkError::NoSql => tr!(lang, "{error}", "指定行号需要 SQL：请传入 `--sql`"),
-    }
-}
-
-fn stage_error(error: &StageError, lang: Lang) -> String {
-    match error {
-        StageError::Unknown(name) => {
-            tr!(lang, "{error}", "导出中没有 `{name}`，请核对 Task、Stage 或 slice 的名称")
-        }
-        StageError::Ambiguous { name, choices } => {
-            let choices = StageRef::list(choices);
-            tr!(lang, "{error}", "多个查询都有 `{name}`，请指定其中之一：{choices}")
-        }
-    }
 }

@@ -19,7 +19,7 @@ impl Words {
         let others: Vec<_> = (advice.candidates.iter().filter(is_other).take(OTHER_KEYS_SHOWN))
             .map(|key| format!("{} {:.2}×", listed(&key.columns), key.max_over_mean))
             .collect();
-        let (comma, changes) = (self.pick(", ", "、"), advice.script().is_some());
+        let (comma, changes) = (self.pick(", ", "、"), advice.script(self.lang).is_some());
         let sentences = [
             Some(self.flaw(advice)),
             (!indexes.is_empty()).then(|| tr!(lang,

@@ -25,6 +25,7 @@ use serde::{Deserialize, Serialize};
 use super::{Job, Report, SCHEMA_VERSION, StageReport};
 
 use crate::remedy::RemedyId;
+use crate::{Message, say};
 
 /// What `unskew compare --format json` prints.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -107,12 +108,19 @@ pub enum Note {
 
 /// The run that has no times or sizes to compare.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-#[error("the export has no measurements to compare")]
+#[error("{}", self.message())]
 pub enum Unmeasured {
     /// The earlier run.
     Before,
     /// The later run.
     After,
+}
+
+impl Unmeasured {
+    /// What is wrong, in every language.
+    pub fn message(&self) -> Message {
+        say!("the export has no measurements to compare", "导出文件中没有实际运行的数据，无法比较")
+    }
 }
 
 impl Comparison {

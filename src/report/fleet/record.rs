@@ -8,6 +8,7 @@ use super::{Fleet, RunSummary};
 use crate::report::clean::clean_json;
 use crate::report::saved::is_scan;
 use crate::report::{SCHEMA_VERSION, SavedError, clean};
+use crate::{Lang, Message, say};
 
 /// What a scan made of one export.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,9 +37,9 @@ struct Line<'a> {
 }
 
 impl Record {
-    /// The record of a file that could not be read.
-    pub fn unreadable(path: &str, error: impl std::fmt::Display) -> Self {
-        Self::Unreadable(Unreadable { path: clean(path), error: clean(&error.to_string()) })
+    /// The record of a file that could not be read, with the reason in one language.
+    pub fn unreadable(path: &str, error: &Message, lang: Lang) -> Self {
+        Self::Unreadable(Unreadable { path: clean(path), error: clean(error.text(lang)) })
     }
 
     /// Each line states its version, because lines of many scans get mixed.
@@ -47,7 +48,7 @@ impl Record {
     }
 
     /// The records of earlier scans, in either JSON format; `None` for any other text.
-    pub fn all_in(path: &str, text: &str) -> Option<Vec<Self>> {
+    pub fn all_in(path: &str, text: &str, lang: Lang) -> Option<Vec<Self>> {
         if !is_scan(text) {
             return None;
         }
@@ -56,14 +57,14 @@ impl Record {
         Some(match whole {
             Ok(records) => records.into_iter().flatten().collect(),
             Err(error) if text.lines().any(|line| line == "{") => {
-                vec![Self::unreadable(path, error)]
+                vec![Self::unreadable(path, &error.message(), lang)]
             }
-            Err(_) => Self::line_by_line(path, text),
+            Err(_) => Self::line_by_line(path, text, lang),
         })
     }
 
     /// Damaged lines become one record of their own and cost none of the others.
-    fn line_by_line(path: &str, text: &str) -> Vec<Self> {
+    fn line_by_line(path: &str, text: &str, lang: Lang) -> Vec<Self> {
         let (mut records, mut first_fault, mut faults) = (Vec::new(), None, 0);
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
             match serde_json::from_str(line).map_err(SavedError::from).and_then(Self::of) {
@@ -75,12 +76,15 @@ impl Record {
             }
         }
         records.extend(first_fault.map(|(number, error): (u64, _)| {
-            let more = if faults > 1 { format!(" and {} more", faults - 1) } else { String::new() };
-            let why = match error {
-                SavedError::Damaged(_) => "not a whole record".to_owned(),
-                error => error.to_string(),
+            let lines = match faults - 1 {
+                0 => say!("line {number}", "第 {number} 行"),
+                more => say!("line {number} and {more} more", "第 {number} 行及另外 {more} 行"),
             };
-            Self::unreadable(path, format!("line {number}{more}: {why}"))
+            let why = match error {
+                SavedError::Damaged(_) => say!("not a whole record", "记录不完整"),
+                error => error.message(),
+            };
+            Self::unreadable(path, &lines.colon(&why), lang)
         }));
         records
     }

@@ -13,9 +13,9 @@ use url::Url;
 
 use self::page::Page;
 use super::address::without_secrets;
-use super::error::say;
 use super::{Error, Kind, Source, http};
 use crate::read::{self, Fault, Opened, Options, ReadError};
+use crate::say;
 
 /// An application takes about 500 bytes of the list, so this is room for half a million.
 const MOST_LIST_BYTES: u64 = 256 << 20;

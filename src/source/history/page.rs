@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::source::error::say;
+use crate::say;
 use crate::source::{Error, Kind};
 
 const API: [&str; 3] = ["api", "v1", "applications"];

@@ -6,7 +6,7 @@ use reqwest::StatusCode;
 use reqwest::header::{AUTHORIZATION, HeaderMap, WWW_AUTHENTICATE};
 use url::Url;
 
-use crate::source::error::say;
+use crate::say;
 use crate::source::http::{self, Reply, variable};
 use crate::source::{Error, Kind};
 

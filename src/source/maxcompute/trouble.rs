@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::endpoint::Endpoint;
 use crate::read::MaxComputeLink as Link;
-use crate::source::error::say;
+use crate::say;
 use crate::source::{Error, Kind};
 
 pub fn incomplete_link() -> Error {

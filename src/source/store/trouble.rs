@@ -3,7 +3,7 @@
 use http::StatusCode;
 
 use super::location::Service;
-use crate::source::error::say;
+use crate::say;
 use crate::source::{Error, Kind, Message};
 
 /// A failure that only stores have.

@@ -18,6 +18,7 @@ use crate::profile::{
     StageIndex,
 };
 use crate::read::{Fault, ReadError, limits};
+use crate::say;
 
 pub fn read(text: &str) -> Option<Result<Profile, ReadError>> {
     outline::is_in(text).then(|| profile(&outline::outlines(text)))
@@ -25,7 +26,11 @@ pub fn read(text: &str) -> Option<Result<Profile, ReadError>> {
 
 fn profile(outlines: &[Outline]) -> Result<Profile, ReadError> {
     if outlines.is_empty() {
-        return Err(Fault::CutOff("before the plan's first `In Task` block".into()).into());
+        return Err(Fault::CutOff(say!(
+            "the file is cut off before the plan's first `In Task` block",
+            "文件不完整，还没到执行计划的第一个 `In Task` 就中断了"
+        ))
+        .into());
     }
     for block in outlines.iter().flat_map(|outline| &outline.blocks) {
         limits::STAGE_PARTS.check(block.nodes.len())?;

@@ -13,7 +13,7 @@ impl Dialect for Greenplum {
             task: Translated { en: "segment", zh: "segment" },
             stage: Translated { en: "stage", zh: "slice" },
             task_prefix: Some("seg"),
-            cost_unit: Translated { en: "segment-min", zh: "segment·分钟" },
+            cost_unit: Translated { en: "segment-min", zh: "进程·分钟" },
             reserves_cores: false,
             summary_note: Translated {
                 en: "the other segments' figures are inferred; `set gp_enable_explain_allstat = on` shows each",

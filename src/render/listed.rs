@@ -6,8 +6,8 @@ use crate::report::{Finding, Report};
 /// A saving under this share of the time disappears in the two or three digits that are printed.
 const VISIBLE_SHARE: f64 = 0.01;
 
-/// A saving that shows however long the job is.
-const VISIBLE_S: f64 = 1.0;
+/// A saving that shows however long the job is: long times are printed to the minute.
+const VISIBLE_S: f64 = 60.0;
 
 /// A cost is printed with two decimals.
 pub(super) const VISIBLE_COST: f64 = 0.005;

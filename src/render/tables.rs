@@ -109,12 +109,7 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
         Row { cells: [name].into_iter().chain(figures).collect(), flagged: has_finding(stage) }
     };
     let names = columns.iter().map(|column| column.0);
-    let stage = words.stage_noun();
-    let first = if names_query {
-        tr!(words.lang, "query/{stage}", "查询/{stage}")
-    } else {
-        stage.to_owned()
-    };
+
     let unflagged: Vec<_> = shown.iter().copied().filter(|stage| !has_finding(stage)).collect();
     let has_costs = shown.iter().any(|stage| stage.core_min.is_some());
     let notes = [
@@ -122,7 +117,7 @@ pub fn stages(report: &Report, words: Words, most: usize) -> Table {
         words.used_cost_note(report).filter(|_| has_costs),
     ];
     Table {
-        header: [first].into_iter().chain(names.map(String::from)).collect(),
+        header: [words.stage_title(report)].into_iter().chain(names.map(String::from)).collect(),
         notes: notes.into_iter().flatten().collect(),
         rows: shown.iter().map(row).collect(),
         figures: 1..columns.len() + 1,

@@ -79,7 +79,7 @@ fn a_remedy_that_saves_more_says_why_it_comes_later() {
         let output = said(&["analyze", NULL_KEY, "--sql", NULL_KEY_SQL, "--format", format]);
         assert_says(
             &output,
-            "salt_nulls would save more than two_phase_topn, but it changes the query's result",
+            "split_nulls would save more, but two_phase_topn comes first because it keeps the rows",
         );
     }
 }
@@ -109,7 +109,7 @@ fn uneven_rows_under_no_skew_are_called_too_short_to_matter() {
     let table = format!("stage,task,seconds,rows\ntiny,0,0.12,6000\n{}", idle.collect::<String>());
     let output = said_of(&table, &[]);
     assert_says(&output, "No skew");
-    assert_says(&output, "(up to 300×) are too short to matter: none waits more than 100ms");
+    assert_says(&output, "(up to 300×) have tails too short to matter: none waits more than 100ms");
 }
 
 #[test]
@@ -136,8 +136,8 @@ fn the_first_words_of_a_query_stop_before_its_values() {
 
 #[test]
 fn long_counts_have_their_digits_grouped() {
-    let stages = (0..10_012).map(|stage| format!("s{stage},0,1,10\ns{stage},1,1,10\n"));
-    let table = format!("stage,task,seconds,rows\n{}", stages.collect::<String>());
+    let stages = (0..10_012).map(|at| format!("{},s{at},0,1,10\n", at % 4));
+    let table = format!("query,stage,task,seconds,rows\n{}", stages.collect::<String>());
     assert_says(&said_of(&table, &[]), "and 10,000 others");
 }
 
@@ -151,7 +151,7 @@ fn chinese_uses_the_terms_and_units_of_each_engines_users() {
     ["任务", "阶段"].iter().for_each(|word| assert_lacks(&maxcompute, word));
     assert_says(&said(&["analyze", SPARK, "--lang", "zh"]), "Stage 任务数");
     let greenplum = said(&["analyze", "samples/greenplum/before.allstat.txt", "--lang", "zh"]);
-    ["8 个 segment 中有 1 个", "slice segment 数"]
+    ["8 个 segment 中有 1 个", "各 segment 的中位数"]
         .iter()
         .for_each(|it| assert_says(&greenplum, it));
     assert_says(&said(&["explain", "hot_key", "--lang", "zh"]), "“阶段”指 LogView 中的 Task");

@@ -56,7 +56,7 @@ pub fn analysis(report: &Report, lang: Lang) -> String {
     let warnings = words.warnings(report);
     page.gap();
     for warning in warnings.iter().take(LISTED) {
-        page.labelled(DOUBTFUL, words.pick("note:", "注意："), warning);
+        page.labelled(DOUBTFUL, words.pick("note:", "注意"), warning);
     }
     more(&mut page, warnings.len(), words);
     page.0.trim_end().to_owned() + "\n"

@@ -92,7 +92,13 @@ impl Words {
         slowest.size.or(slowest.duration_s)?;
         let task = self.task();
         let slow = match slowest.partition {
-            _ if evidence.tasks == 1 => tr!(self.lang, "it", "共"),
+            _ if evidence.tasks == 1 => {
+                let stage = self.stage(&finding.place.stage);
+                match finding.repeats {
+                    Some(_) => tr!(self.lang, "{stage}", "{stage} "),
+                    None => tr!(self.lang, "it", "{stage} "),
+                }
+            }
             // A listing by dbid names its rows, which are not segment numbers.
             Some(_) if self.terms().task_prefix.is_some() && slowest.host.is_some() => {
                 tr!(
@@ -200,7 +206,10 @@ impl Words {
         let share = finding.hot_share.map(|share| percent(share.min(0.99))).unwrap_or_default();
         // The slowest task's share is of both inputs of a join, so it can be the smaller figure.
         let is_of_side = finding.place.kind() == Some(OperatorKind::Join)
-            && finding.hot_share.zip(finding.evidence.share).is_some_and(|(hot, task)| hot > task);
+            && finding
+                .hot_share
+                .zip(finding.evidence.share)
+                .is_some_and(|(hot, task)| hot > task && percent(hot) != percent(task));
         let of = match (finding.evidence.measure, is_of_side) {
             (Some(Measure::Bytes), true) => self.pick("its side's bytes", "该侧数据量"),
             (Some(Measure::Bytes), false) => self.pick("bytes", "数据量"),

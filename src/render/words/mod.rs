@@ -142,11 +142,13 @@ impl Words {
             self.job_status(job).map(str::to_owned),
             job.wall_s.map(|it| self.duration(it)),
             job.billed_core_min().map(|cost| {
-                format!(
-                    "{} {}{assumed}",
-                    units::cost(cost),
-                    self.billed_unit(job.held_core_min.is_some())
-                )
+                let (cost, unit) = (units::cost(cost), self.cost_unit());
+                match job.held_core_min {
+                    Some(_) => {
+                        tr!(self.lang, "{cost} held {unit}{assumed}", "占用 {cost} {unit}{assumed}")
+                    }
+                    None => format!("{cost} {unit}{assumed}"),
+                }
             }),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")

@@ -139,14 +139,14 @@ Observation::EmptyTasks { count: Some(count) } => tr!(lang, "{tasks} had no rows
                     "AQE 已拆分该 JOIN，但拆分后仍不均匀",
                 );
             }
-            NotSplit::NotAJoin => fixed("it splits only joins", "AQE 只拆分 JOIN"),
+            NotSplit::NotAJoin => fixed("it splits only joins", "它只拆分 JOIN"),
             NotSplit::WrongSide => fixed(
                 "the hot rows are on the side of the outer join that cannot be split",
                 "热点数据在外连接中不能拆分的那一侧",
             ),
             NotSplit::EvenInput => fixed(
                 "it goes by the bytes read, which are even",
-                "AQE 只看读取的字节数，而输入是均匀的",
+                "它只看读取的字节数，而输入是均匀的",
             ),
             NotSplit::IndirectInput => fixed(
                 "both inputs must come straight from the join's own shuffles, and no setting changes that",

@@ -3,7 +3,7 @@
 use super::Words;
 use crate::diagnose::Observation;
 use crate::edit::{Grade, Refusal};
-use crate::remedy::Remedy;
+use crate::remedy::{Remedy, RemedyId};
 use crate::render::language::tr;
 use crate::render::listed::Listed;
 use crate::report::{Finding, Report};
@@ -85,56 +85,61 @@ impl Words {
         }
     }
 
-    /// For each of the first `most` remedies that would save more than an earlier one, why it comes later.
+    /// Why one of the first `most` remedies comes before others that would save more.
     pub fn order_notes(self, report: &Report, finding: &Finding, most: usize) -> Vec<String> {
         let listed = Listed::of(report, finding);
         let (shown, _) = listed.split(most);
-        let note = |(at, later): (usize, &&Remedy)| {
+        let passed_over = |(at, later): (usize, &&Remedy)| {
             let saves_less = |it: &&&Remedy| {
                 it.saving.is_some() && later.expected_s() - it.expected_s() >= listed.least_s
             };
             let earlier = shown[..at].iter().find(saves_less).filter(|_| later.saving.is_some())?;
-            let (name, other, why) =
-                (later.id.name(), earlier.id.name(), self.drawback(later, earlier));
-            Some(tr!(
-                self.lang,
-                "{name} would save more than {other}, but {why}",
-                "{name} 比 {other} 省时更多，但{why}"
-            ))
+            Some(((earlier.id.name(), self.why_before(earlier, later)), later.id.name()))
         };
-        shown.iter().enumerate().filter_map(note).collect()
+        let pairs: Vec<_> = shown.iter().enumerate().filter_map(passed_over).collect();
+        let note = |alike: &[((&str, String), &str)]| {
+            let (first, why) = &alike[0].0;
+            let names =
+                Vec::from_iter(alike.iter().map(|(_, name)| *name)).join(self.pick(" and ", "、"));
+            tr!(
+                self.lang,
+                "{names} would save more, but {first} comes first because {why}",
+                "{names} 比 {first} 省时更多，但{why}，所以排在后面"
+            )
+        };
+        pairs.chunk_by(|a, b| a.0 == b.0).map(note).collect()
     }
 
-    /// What `later` has against it that `earlier` has not.
-    fn drawback(self, later: &Remedy, earlier: &Remedy) -> String {
+    /// English names the merit of `earlier`, and Chinese the drawback of `later`.
+    fn why_before(self, earlier: &Remedy, later: &Remedy) -> String {
         let lang = self.lang;
         let needs_probe = |remedy: &Remedy| {
             remedy.saving_without_keys.is_some() || remedy.refusal == Some(Refusal::NeedsHotValues)
         };
-        let probe =
-            || tr!(lang, "it needs a probe of the hot values first", "要先用 probe 查出热点值");
+        let probe = || tr!(lang, "it needs no probe", "要先用 probe 查出热点值");
         let risks_time = later.may_slow() && !earlier.may_slow();
+        let [earlier_rank, later_rank] =
+            [earlier, later].map(|it| RemedyId::ALL.iter().position(|&id| id == it.id));
+        let is_tie = later.condition.is_some() || earlier.saves_about_as_much_as(later);
         match later.condition.filter(|_| later.condition != earlier.condition) {
-            _ if risks_time && needs_probe(later) => probe(),
-            _ if risks_time => tr!(lang, "it may also make the query slower", "也可能反而变慢"),
+            _ if risks_time && needs_probe(later) && !needs_probe(earlier) => probe(),
+            _ if risks_time => tr!(lang, "it does not risk a slower query", "也可能反而变慢"),
             _ if later.grade == Grade::ChangesRows && earlier.grade == Grade::SameRows => {
-                tr!(lang, "it changes the query's result", "会改变查询结果")
+                tr!(lang, "it keeps the rows", "会改变查询结果")
             }
-            Some(condition) => tr!(
-                lang,
-                "only {condition}",
-                "有前提（{condition}）",
-                condition = self.condition(condition)
-            ),
+            Some(_) if earlier.condition.is_none() => {
+                tr!(lang, "it rests on no \"if\"", "有前提条件")
+            }
+            Some(_) => tr!(lang, "its \"if\" is likelier to hold", "前提更难满足"),
             None if needs_probe(later) && !needs_probe(earlier) => probe(),
-            None if later.grade > earlier.grade => {
-                tr!(lang, "it has to be done by hand", "需要手工修改")
+            None if later.grade == Grade::Advice && earlier.grade != Grade::Advice => {
+                tr!(lang, "it need not be written by hand", "需要手工修改")
             }
-            None if later.condition.is_some() || earlier.saves_about_as_much_as(later) => {
-                tr!(lang, "it is the larger change", "改动更大")
+            None if is_tie && earlier_rank < later_rank => {
+                tr!(lang, "it is the smaller change", "改动更大")
             }
-            // Otherwise only an unconfirmed hot value puts a remedy behind one that saves far less.
-            None => probe(),
+            // Nothing else but an unconfirmed hot value puts a remedy behind one that saves less.
+            None => tr!(lang, "it helps whichever value is hot", "热点值尚未经 probe 确认"),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::Words;
 use crate::diagnose::is_costly;
+use crate::profile::ExportKind;
 use crate::render::language::tr;
 use crate::render::units::factor;
 use crate::report::{Report, StageReport};
@@ -11,6 +12,18 @@ use crate::stats::largest;
 const LOOKS_SKEWED: f64 = 2.0;
 
 impl Words {
+    /// The heading of the stages' names. The rows of a storage listing are tables or databases.
+    pub fn stage_title(self, report: &Report) -> String {
+        let stage = match report.job.layout {
+            ExportKind::StorageListing => self.pick("name", "名称"),
+            _ => self.stage_noun(),
+        };
+        match report.queries.len() {
+            0 | 1 => stage.to_owned(),
+            _ => tr!(self.lang, "query/{stage}", "查询/{stage}"),
+        }
+    }
+
     /// The heading of [`StageReport::imbalance`], which goes by bytes where a stage has no rows.
     pub fn imbalance_title(self, stages: &[&StageReport]) -> &'static str {
         let by_rows =
@@ -51,7 +64,8 @@ impl Words {
             Some(times.max? - times.median.or(times.mean).unwrap_or(0.0))
         };
         let waits: Option<Vec<f64>> = uneven().map(wait_s).collect();
-        let longest = waits.and_then(largest).filter(|&s| !is_costly(s, report.job.wall_s));
+        let longest =
+            waits.and_then(largest).filter(|&s| s > 0.0 && !is_costly(s, report.job.wall_s));
         let which = match report.findings.is_empty() {
             true => tr!(
                 lang,
@@ -67,7 +81,7 @@ impl Words {
         Some(match longest.map(|seconds| self.duration(seconds)) {
             Some(time) => tr!(
                 lang,
-                "{which} are too short to matter: none waits more than {time} for its slowest {task}.",
+                "{which} have tails too short to matter: none waits more than {time} for its slowest {task}.",
                 "{which}长尾都很短，可以忽略：最慢的{task}最多只多跑了 {time}。"
             ),
             None => tr!(

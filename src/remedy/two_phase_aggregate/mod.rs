@@ -13,7 +13,7 @@ use crate::page::Translated;
 pub(super) const DEFINITION: Definition = Definition {
     idea: Translated {
         en: "aggregate parts of a key, then combine them",
-        zh: "两阶段聚合：先局部，再合并",
+        zh: "两阶段聚合，先局部再合并",
     },
     is_available: |_| true,
     propose,

@@ -107,7 +107,7 @@ fn scan_and_check_say_in_chinese_why_a_file_is_unreadable() {
 fn json_and_edits_are_the_same_in_both_languages() {
     let files = Scratch::new();
     let empty = files.file("empty.json", " ");
-    let sql = files.file("job.sql", "select rank() over (partition by k order by at) from t;\n");
+    let sql = files.file("job.sql", "select rank() over (partition by k order by at) r from t;\n");
     let edit = ["fix", "--sql", &sql, "--engine=spark", "--at=1", "--remedy=salt_nulls"];
     for (args, held) in [
         (&["scan", TASKS, &empty, "--format=ndjson"][..], "the file is empty"),

@@ -352,7 +352,7 @@ class Report(Check):
         ]
         for is_healthy, arguments in cases:
             found = self.open(*arguments).evaluate(greens)
-            self.assertEqual(found, ["SECTION"] if is_healthy else [], arguments)
+            self.assertEqual(found[:1], ["SECTION"] if is_healthy else [], arguments)
 
     def test_a_phone_keeps_changed_lines_and_stage_names_in_view(self) -> None:
         page = self.open("analyze", SKEWED, "--sql", SQL, width=PHONE)

@@ -23,7 +23,10 @@ pub(super) fn upstream(stages: &[&StageReport]) -> Vec<Vec<usize>> {
     let feeders = |stage: &&StageReport| {
         let mut feeders: Vec<usize> =
             stage.upstream.iter().filter_map(|id| by_id.get(id).copied()).collect();
-        feeders.extend(ran_before(stage).filter(|at| !feeders.contains(at)));
+        // The clocks of a pipeline can show a receiver ending before its sender starts.
+        let is_unjoined =
+            |at: &usize| !feeders.contains(at) && !stages[*at].upstream.contains(&stage.id);
+        feeders.extend(ran_before(stage).filter(is_unjoined));
         feeders.sort_by(|&a, &b| {
             stages[b].critical.cmp(&stages[a].critical).then(end_s(b).total_cmp(&end_s(a)))
         });
@@ -51,4 +54,23 @@ pub(super) fn among(
         critical.into_iter().chain(direct.filter(|&it| Some(it) != critical)).collect()
     };
     kept.iter().map(feeders).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_receiver_that_seems_to_end_first_is_not_taken_for_a_feeder() {
+        let stage = |id: &str, start_s, upstream| StageReport {
+            id: id.to_owned(),
+            start_s: Some(start_s),
+            wall_s: Some(1.0),
+            critical: true,
+            upstream,
+            ..StageReport::default()
+        };
+        let (sender, receiver) = (stage("a", 5.0, vec![]), stage("b", 0.0, vec!["a".into()]));
+        assert_eq!(upstream(&[&sender, &receiver]), [vec![], vec![0]]);
+    }
 }

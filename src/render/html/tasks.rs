@@ -179,7 +179,8 @@ impl Charts<'_> {
         if let Some((size, seconds)) = median(Some(measure)).zip(median(None)) {
             let (x, y) = (across.at(size), HEIGHT * (1.0 - up.at(seconds) / 100.0));
             if y - slowest.y > LABEL_HEIGHT * 2.5 {
-                let name = tr!(words.lang, "the median {task}", "中位{task}", task = words.task());
+                let name =
+                    tr!(words.lang, "the median {task}", "{task}的中位数", task = words.task());
                 labels = vec![
                     Label::beside(slowest, slowest.tip.clone()),
                     Label::above(x, x, y - 4.0, name),

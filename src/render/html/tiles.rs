@@ -79,7 +79,10 @@ fn of_health(report: &Report, words: Words) -> Vec<Tile> {
     // Tasks that have names, like segments, are the same ones in every stage.
     let are_named = words.terms().task_prefix.is_some();
     let tasks = if are_named { widths.reduce(f64::max) } else { total(widths) };
-    let tasks = tasks.map(|tasks| words.tasks(tasks as u32)).unwrap_or_default();
+    let tasks = tasks
+        .filter(|_| report.omitted.stages == 0)
+        .map(|tasks| words.tasks(tasks as u32))
+        .unwrap_or_default();
     let tails = report.stages.iter().filter_map(|it| Some((it, it.tail.as_ref()?.waited_s)));
     let longest = tails.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(stage, waited_s)| {
         plain(

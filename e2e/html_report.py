@@ -308,7 +308,12 @@ class Report(Check):
                 return others.map((mark) => mark.outerHTML);
             });
         }"""
-        for export in [SKEWED, FIXED, SEGMENTS, self.large_job(stages=9, tasks=20)]:
+        for export in [
+            SKEWED,
+            FIXED,
+            SEGMENTS,
+            str(self.large_job(stages=9, tasks=20)),
+        ]:
             page = self.open("analyze", export)
             self.assertEqual(page.evaluate(unexplained), [], export)
             expect(page.locator(".plot:not(:has(.key))")).to_have_count(0)

@@ -119,10 +119,14 @@ fn recognised(
     applied: &Applied,
 ) -> Option<(RemedyId, KnownFrom)> {
     let query = &finding.place.query;
-    let counterparts: HashSet<&String> = (pairs.iter())
+    let mut counterparts: HashSet<&String> = (pairs.iter())
         .filter_map(|&(old, new)| old.filter(|old| old.query == *query).and(new))
         .map(|new| &new.query)
         .collect();
+    // A fix can change every stage of its query, so that none of them is paired.
+    if counterparts.is_empty() && longest_query(before) == Some(query) {
+        counterparts.extend(longest_query(after));
+    }
     let exported = || {
         after
             .queries
@@ -139,4 +143,9 @@ fn recognised(
     let by_plan =
         recognise::in_plan(finding, before.job.engine, &old, &new).filter(|&id| finding.offers(id));
     by_plan.map(|id| (id, KnownFrom::Plan)).or_else(|| Some((by_sql()?, KnownFrom::Sql)))
+}
+
+fn longest_query(report: &Report) -> Option<&String> {
+    let timed = report.queries.iter().filter_map(|query| Some((query.wall_s?, &query.id)));
+    Some(timed.max_by(|a, b| a.0.total_cmp(&b.0))?.1)
 }

@@ -10,6 +10,8 @@ pub(super) struct Blanks<'a> {
     pub features: Features,
     pub grammar: Grammar,
     pub operator: Option<OperatorKind>,
+    /// One task does all the work by design, so there is no hot value.
+    pub is_one_task: bool,
     pub table: Option<&'a str>,
     pub sized_by: SizedBy,
     /// How many tasks can run at once.
@@ -41,6 +43,7 @@ impl Blanks<'_> {
             features: dialect.features(None),
             grammar: dialect.grammar(),
             operator: None,
+            is_one_task: false,
             table: None,
             sized_by: SizedBy::default(),
             tasks: None,

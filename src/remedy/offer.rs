@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dataframe::Frame;
 use super::{Blanks, Condition, Context, Proposal, RemedyId, apply};
-use crate::diagnose::is_costly;
+use crate::diagnose::{Cause, is_costly};
 use crate::edit::{self, ChangedRows, Grade, Refusal, SaltChoice, Target};
 use crate::estimate::{Effect, Saving};
 use crate::profile::{Api, OperatorKind};
@@ -125,6 +125,7 @@ impl Remedy {
             id.template(&Blanks {
                 features: context.features(),
                 operator: blame.kind,
+                is_one_task: context.diagnosis.cause == Cause::SinglePartition,
                 table: context.uneven_table(),
                 sized_by: context.stage().sized_by,
                 tasks: context.run.parallel_tasks(),

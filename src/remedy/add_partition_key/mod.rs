@@ -44,6 +44,16 @@ fn template(blanks: &Blanks) -> Option<Vec<String>> {
                 "lag、lead 在每段边界上的值要从相邻的段取",
             ),
         ]),
+        Some(OperatorKind::Join) if blanks.is_one_task => Some(vec![
+            blanks.comment(
+                "give the join an equality that divides both sides",
+                "给 JOIN 加一个能把两侧都分开的等值条件",
+            ),
+            blanks.comment(
+                "if it has one, look for what gathers its input, such as a LIMIT",
+                "如果已有等值条件，请检查是什么把输入汇集到了一处，例如 LIMIT",
+            ),
+        ]),
         Some(OperatorKind::Join) => Some(vec![
             blanks.commented(
                 "SELECT ...",

@@ -14,10 +14,12 @@ impl Words {
         let [_, site, _, table] = self.origin_parts(&query.origin);
         let quoted = |text: &String| self.quoted(&shortened(text));
         let reads = |table: &String| tr!(self.lang, "reads {table}", "读取 {table}");
+        // A call without a line, as in `save at NativeMethodAccessorImpl.java:0`, is not the author's.
+        let name = query.name.as_ref().filter(|name| !name.ends_with(":0"));
         (query.origin.description.as_ref().map(quoted))
             .or(table)
             .or(site)
-            .or_else(|| query.name.as_ref().or(query.first_words.as_ref()).map(quoted))
+            .or_else(|| name.or(query.first_words.as_ref()).map(quoted))
             .or_else(|| query.main_table.as_ref().map(reads))
     }
 

@@ -53,7 +53,7 @@ impl Scenario {
             Self {
                 work: bad,
                 salting: 0.5,
-                shuffle_saved: 0.0,
+                shuffle_saved: 0.2,
                 second_stage: 0.3,
                 sort_growth: 1.0,
                 comparison_s: 30e-9,

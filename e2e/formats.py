@@ -74,9 +74,8 @@ class Sarif(Check):
             "--max-wall-s=100",
         ]
         run = self.run_of("check", *batch, "--lang=zh", status=1)
-        self.assertEqual(
-            [it["ruleId"] for it in run["results"]], ["null_key", "budget"]
-        )
+        self.assertEqual([it["ruleId"] for it in run["results"]], ["budget"])
+        self.assertIn("known", str(run["invocations"][0]["toolExecutionNotifications"]))
         self.assertEqual(self.run_of("analyze", FIXED)["results"], [])
         self.assertEqual(self.run_of("analyze", PLAN)["results"][0]["ruleId"], "risk")
 

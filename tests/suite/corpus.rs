@@ -73,7 +73,13 @@ fn compare_matches_the_stage_and_judges_every_rerun() {
         if truth["after_skewed"] == true {
             assert_eq!(comparison["findings"][0]["status"], "remains", "{before}");
         }
-        assert_eq!(comparison["notes"], serde_json::json!([]), "{before}");
+        // Many reruns are fixed by hand, in a shape that is no remedy's.
+        let mut notes = comparison["notes"].as_array().unwrap().iter();
+        assert!(
+            notes.all(|note| note["kind"] == "remedy_unknown"),
+            "{before}: {}",
+            comparison["notes"]
+        );
     }
 }
 
@@ -103,7 +109,7 @@ fn of_two_skews_the_one_off_the_critical_path_comes_second_and_saves_nothing() {
         [&findings[0]["operator"]["kind"], &findings[1]["operator"]["kind"]],
         ["join", "window"]
     );
-    assert!(unskew(&["analyze", log]).stdout.contains("saves no wall time"));
+    assert!(unskew(&["analyze", log]).stdout.contains("fixing it alone saves no time"));
 }
 
 #[test]

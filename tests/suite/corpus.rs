@@ -73,10 +73,10 @@ fn compare_matches_the_stage_and_judges_every_rerun() {
         if truth["after_skewed"] == true {
             assert_eq!(comparison["findings"][0]["status"], "remains", "{before}");
         }
-        // Many reruns are fixed by hand, in a shape that is no remedy's.
+        // A rerun may be fixed by hand, or by a remedy that has no estimate.
         let mut notes = comparison["notes"].as_array().unwrap().iter();
         assert!(
-            notes.all(|note| note["kind"] == "remedy_unknown"),
+            notes.all(|note| note["kind"] == "remedy_unknown" || note["kind"] == "not_predicted"),
             "{before}: {}",
             comparison["notes"]
         );

@@ -5,6 +5,7 @@ mod container;
 mod error;
 mod greenplum;
 mod grid;
+mod id_set;
 mod limits;
 mod maxcompute;
 mod reader;

@@ -1,17 +1,16 @@
 //! The workers of one stage. Each is kept as its task, and its counters go into the stage's sums.
 
-use rustc_hash::FxHashMap;
-
 use super::facts::{Port, StageFacts};
 use super::worker::{Counter, Counters};
 use crate::profile::{Spread, Task, TaskStatus};
+use crate::read::id_set::IdSet;
 use crate::read::limits;
 
 #[derive(Default)]
 pub struct Crew {
     tasks: Vec<Task>,
-    /// A bit for each partition that has succeeded. Only its first success is summed up.
-    succeeded: FxHashMap<u32, u64>,
+    /// The partitions that have succeeded. Only the first success of each is summed up.
+    succeeded: IdSet,
     inputs: Ports,
     outputs: Ports,
     dumping: u32,
@@ -26,18 +25,12 @@ struct Ports(Vec<(Port, u32)>);
 impl Crew {
     pub fn add(&mut self, task: Task, Counters { inputs, outputs }: &Counters) {
         let partition = task.partition;
-        if task.outcome == TaskStatus::Succeeded && self.is_first_success(partition) {
+        if task.outcome == TaskStatus::Succeeded && self.succeeded.insert(partition) {
             self.inputs.count(inputs, partition);
             self.outputs.count(outputs, partition);
             self.dumping += u32::from(inputs.iter().chain(outputs).any(|it| it.dumped));
         }
         self.tasks.push(task);
-    }
-
-    fn is_first_success(&mut self, partition: u32) -> bool {
-        let bits = self.succeeded.entry(partition / u64::BITS).or_default();
-        let bit = 1 << (partition % u64::BITS);
-        std::mem::replace(bits, *bits | bit) & bit == 0
     }
 
     /// The number of its inputs and outputs.
@@ -48,9 +41,7 @@ impl Crew {
     /// Joins the workers that one stage lists under different names.
     pub fn join(mut self, other: Self) -> Self {
         self.tasks.extend(other.tasks);
-        for (block, bits) in other.succeeded {
-            *self.succeeded.entry(block).or_default() |= bits;
-        }
+        self.succeeded.merge(other.succeeded);
         let lists = [(&mut self.inputs, other.inputs), (&mut self.outputs, other.outputs)];
         for (ports, Ports(others)) in lists {
             for (port, workers) in others {
@@ -63,7 +54,7 @@ impl Crew {
 
     /// The stage with these workers.
     pub fn staff(mut self, stage: StageFacts) -> StageFacts {
-        let succeeded = self.succeeded.values().map(|bits| bits.count_ones()).sum();
+        let succeeded = self.succeeded.count();
         self.tasks.shrink_to_fit();
         let mut stage = StageFacts {
             workers: self.tasks,

@@ -87,10 +87,10 @@ impl Application {
     pub fn take(&mut self, event: Event, arena: &mut Arena) -> Result<(), Fault> {
         match event {
             // A killed task or stage can report after its query has ended.
-            Event::Task(attempt) if self.finished.has(attempt.stage) => {
+            Event::Task(attempt) if self.finished.stages.contains(attempt.stage) => {
                 _ = self.running.remove(&attempt.id)
             }
-            Event::StageCompleted(stage) if self.finished.has(stage.info.id) => {}
+            Event::StageCompleted(stage) if self.finished.stages.contains(stage.info.id) => {}
             Event::Task(attempt) => self.take_attempt(attempt, arena)?,
             Event::LogStart(start) => {
                 self.version = self.version.take().or(start.version);
@@ -126,7 +126,8 @@ impl Application {
             Event::JobEnd(job) => self.end_job(job),
             Event::StageSubmitted(stage) => {
                 self.note(stage.info.submitted);
-                self.finished.reopen(stage.info.id);
+                // Another job may run a stage again, if it shared the stage and its output was lost.
+                self.finished.stages.remove(stage.info.id);
                 let log = self.stage(stage.info.id);
                 log.execution = log.execution.or(stage.properties.and_then(|job| job.execution));
                 log.submit(stage.info);

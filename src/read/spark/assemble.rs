@@ -73,8 +73,8 @@ impl Assembly {
             sink.take(&self.job, query);
         }
         application.stages = open;
-        ids.into_iter().for_each(|id| application.finished.add(id));
-        application.running.retain(|_, (stage, _)| !application.finished.has(*stage));
+        ids.into_iter().for_each(|id| _ = application.finished.stages.insert(id));
+        application.running.retain(|_, (stage, _)| !application.finished.stages.contains(*stage));
         application.forget(open_since);
         self.settle(open_since);
     }

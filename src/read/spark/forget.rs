@@ -1,9 +1,10 @@
 //! Letting go of the events of finished queries, so that memory follows what runs at once.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Millis;
 use super::application::Application;
+use crate::read::id_set::IdSet;
 
 /// A sweep looks at all that is held, so it waits for this many jobs and executions to end.
 const ENDS_PER_SWEEP: usize = 256;
@@ -20,29 +21,19 @@ const SPARE_FAILURES: usize = 64;
 /// What is remembered of the queries that have been handed on.
 #[derive(Default)]
 pub struct Finished {
-    /// Their stages' ids, as one bit each in words of 64.
-    stages: FxHashMap<u32, u64>,
+    pub stages: IdSet,
     pub ends_since_sweep: usize,
     tasks_after_sweep: usize,
 }
 
-impl Finished {
-    pub fn has(&self, stage: u32) -> bool {
-        self.stages.get(&(stage / u64::BITS)).is_some_and(|word| word & bit(stage) != 0)
+/// Tells of each error, latest first, whether it is one of the last few failures.
+fn late_failures() -> impl FnMut(&Option<String>) -> bool {
+    let mut failures = 0;
+    move |error| {
+        let failed = error.as_ref().is_some_and(|error| !error.is_empty());
+        failures += usize::from(failed);
+        failed && failures <= SPARE_FAILURES
     }
-
-    pub fn add(&mut self, stage: u32) {
-        *self.stages.entry(stage / u64::BITS).or_default() |= bit(stage);
-    }
-
-    /// Another job may run a stage again, if it shared the stage and its output was lost.
-    pub fn reopen(&mut self, stage: u32) {
-        self.stages.entry(stage / u64::BITS).and_modify(|word| *word &= !bit(stage));
-    }
-}
-
-fn bit(stage: u32) -> u64 {
-    1 << (stage % u64::BITS)
 }
 
 impl Application {
@@ -67,12 +58,7 @@ impl Application {
         let roots: FxHashSet<_> = needed.iter().map(|&id| root(id)).collect();
         let is_in_use = |id: u64| is_open(id) || roots.contains(&root(id));
 
-        let mut failures = 0;
-        let mut is_late_failure = |error: &Option<String>| {
-            let failed = error.as_ref().is_some_and(|error| !error.is_empty());
-            failures += usize::from(failed);
-            failed && failures <= SPARE_FAILURES
-        };
+        let mut is_late_failure = late_failures();
         let mut spent_jobs = Vec::new();
         for (id, job) in self.jobs.iter().rev() {
             let is_needed = is_late_failure(&job.error)
@@ -84,12 +70,10 @@ impl Application {
                 false => spent_jobs.push(*id),
             }
         }
-        let mut failures = 0;
+        let mut is_late_failure = late_failures();
         let spent_executions: Vec<u64> = (self.executions.iter().rev())
             .filter(|(id, execution)| {
-                let failed = execution.error.as_ref().is_some_and(|error| !error.is_empty());
-                failures += usize::from(failed);
-                !(failed && failures <= SPARE_FAILURES || needed.contains(id) || is_in_use(**id))
+                !(is_late_failure(&execution.error) || needed.contains(id) || is_in_use(**id))
             })
             .map(|(&id, _)| id)
             .skip(SPARE_EXECUTIONS)

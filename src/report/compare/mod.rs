@@ -163,14 +163,14 @@ impl Comparison {
         let is_changed =
             any(Fate::Fixed) || wall_s.verdict.is_some_and(|it| it != Verdict::Unchanged);
         let is_graded = wall_s.verdict.is_some() && is_same_job;
-        let prediction = is_graded.then(|| Prediction::of(before, after, &pairs, applied));
-        let prediction = prediction.and_then(|found| {
-            found
-                .map_err(|note| {
-                    notes.extend(note.filter(|it| is_changed || *it != Note::RemedyUnknown))
-                })
-                .ok()
-        });
+        let prediction = match is_graded.then(|| Prediction::of(before, after, &pairs, applied)) {
+            Some(Ok(prediction)) => Some(prediction),
+            Some(Err(Some(note))) if is_changed || note != Note::RemedyUnknown => {
+                notes.push(note);
+                None
+            }
+            _ => None,
+        };
         let held = [before, after].map(|run| run.job.held_core_min);
         Self {
             held_core_min: held[0].and(held[1]).map(|_| Change::of_minutes(held[0], held[1])),
